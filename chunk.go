@@ -62,8 +62,9 @@ type cut struct {
 	through tuple
 	// measured is true if the chunk is known to hold the units that were asked for.
 	measured bool
-	// doubt is set if the end is a guess, and is called if that proves poor.
-	doubt func()
+	// judge is set if the end is a guess, and is told whether that gave about the units asked for.
+	// It reports whether that has put an end to the guessing.
+	judge func(good bool) bool
 }
 
 // byKey cuts ranges of a key. Walking the index always works, but passes over each row a second
@@ -72,14 +73,16 @@ type cut struct {
 type byKey struct {
 	scan *rewrite.Scan
 	// exact forbids guessing.
-	exact  bool
-	stride atomic.Pointer[rewrite.Stride]
+	exact bool
+	// stride is in use. spare has been measured or has given a good chunk, and gets one more try
+	// after the edge of a group: the ids of the next tenant are likely to be as dense.
+	stride, spare atomic.Pointer[rewrite.Stride]
 }
 
 func (b *byKey) cut(ctx context.Context, s *session, rest span, rows int64) (cut, error) {
 	stride := b.stride.Load()
 	if guess := b.scan.Guess(stride, rest.After, rest.Through, rows); guess != nil {
-		return cut{through: guess, doubt: func() { b.stride.CompareAndSwap(stride, nil) }}, nil
+		return cut{through: guess, judge: func(good bool) bool { return b.judge(stride, good) }}, nil
 	}
 	through, err := b.bound(ctx, s, b.scan.Walk(rest.After, rest.Through, rows))
 	if err != nil || through == nil {
@@ -87,9 +90,24 @@ func (b *byKey) cut(ctx context.Context, s *session, rest span, rows int64) (cut
 	}
 	// Only a chunk of a unique key can stop at any row when a guess was too long.
 	if b.scan.Unique && !b.exact {
-		b.stride.Store(b.scan.Stride(rest.After, through, rows))
+		b.learn(b.scan.Stride(rest.After, through, rows))
 	}
 	return cut{through: through, measured: true}, nil
+}
+
+// learn takes the stride of a walk, which is nil if it could not be measured.
+func (b *byKey) learn(stride *rewrite.Stride) {
+	if spare := b.spare.Swap(stride); stride == nil && spare != nil {
+		stride = new(*spare) // a copy, which the verdicts on earlier guesses do not touch
+	}
+	b.stride.Store(stride)
+}
+
+func (b *byKey) judge(stride *rewrite.Stride, good bool) bool {
+	if good && b.stride.Load() == stride {
+		b.spare.Store(stride)
+	}
+	return !good && b.stride.CompareAndSwap(stride, nil)
 }
 
 // bound runs a statement for one key, and returns nil if it finds none.

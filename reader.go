@@ -38,17 +38,15 @@ const blockLimit = 2 * time.Second
 type reader struct {
 	*worker
 	chunk *chunk
-	// span is the chunk as it was claimed or cut, units its intended length, and cut how it was found.
-	span  span
-	units int64
-	cut   cut
+	// span is the chunk as it was claimed or cut. The quota has no units if it is read whole.
+	span span
+	quota
 
 	// skip is the rows that an earlier try has sent, and skipped those that this try has passed over.
 	skip, skipped tally
 	held          []*batch
 	// eager is true if full batches are published at once.
-	eager       bool
-	rows, bytes int64
+	eager bool
 	// cancelled is true if a statement was cancelled, which may have closed the connection.
 	cancelled bool
 }
@@ -271,9 +269,10 @@ func (r *reader) book(outcome error) (failures int, repeatable bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	c := r.chunk
+	r.sizer.drop(&r.quota)
 	if outcome == nil {
 		r.publish()
-		r.sizer.finished(r.cut, r.units, r.rows, r.bytes)
+		r.sizer.finished(&r.quota)
 		r.note(r.ledger.finish(c))
 		return 0, true
 	}
@@ -293,7 +292,7 @@ func (r *reader) book(outcome error) (failures int, repeatable bool) {
 	}
 
 	if !errors.Is(outcome, errOvertaken) {
-		r.sizer.cutOff(r.cut, r.units, r.rows)
+		r.sizer.cutOff(&r.quota)
 	}
 	if errors.Is(outcome, errNoSpace) && r.ledger.keyOf == nil {
 		c.whole, c.heavy = true, true

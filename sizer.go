@@ -1,9 +1,12 @@
 package splitsql
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 const (
-	// largestChunk is the bytes at which a chunk's round trips no longer matter.
+	// largestChunk is the bytes at which a chunk's round trips hardly matter. Its slot is twice that.
 	largestChunk = 4 << 20
 	// largestBatch is the bytes at which handing over a batch no longer matters.
 	largestBatch = 128 << 10
@@ -18,7 +21,7 @@ const (
 type sizer struct {
 	// fixed is the caller's length, or 0.
 	fixed int64
-	// slot is the bytes that a worker sets aside for a chunk, of which it aims to fill half.
+	// slot is the bytes that a worker sets aside for a chunk.
 	slot    int64
 	workers int
 
@@ -30,8 +33,17 @@ type sizer struct {
 	reach, first float64
 	// ceiling is set below the length of a chunk that was cut off, and lifts slowly.
 	ceiling float64
-	// left is the units that are thought to remain of total.
-	left, total float64
+	// uncut is the units that are thought to lie beyond the open quotas. It falls below 0 if the
+	// planner's estimate was too low.
+	uncut float64
+	open  []*quota
+}
+
+// quota is the intended length of a chunk, how its end was found, and what has been read of it.
+type quota struct {
+	units       int64
+	cut         cut
+	rows, bytes int64
 }
 
 func newSizer(memory int64, workers int) sizer {
@@ -42,25 +54,50 @@ func newSizer(memory int64, workers int) sizer {
 // expect takes the planner's estimates.
 func (s *sizer) expect(units float64, width int, fixed int64) {
 	const mostAtFirst = 2048
-	s.total, s.left, s.fixed, s.width = units, units, fixed, float64(max(width, 1))
+	s.uncut, s.fixed, s.width = units, fixed, float64(max(width, 1))
 	s.first = min(firstChunk/s.width, mostAtFirst)
 	s.reach = s.first
 }
 
-// next returns the length of the next chunk.
-func (s *sizer) next() int64 {
+// assign gives q the length of the next chunk, and counts it as open until drop. If flowing, rows
+// leave as fast as they come, so the chunk needs no room to spare.
+func (s *sizer) assign(q *quota, flowing bool) {
+	bytes := float64(s.slot)
+	if !flowing {
+		bytes /= 2
+	}
+	q.units = s.next(bytes)
+	s.uncut, s.open = s.uncut-float64(q.units), append(s.open, q)
+}
+
+func (s *sizer) drop(q *quota) {
+	s.open = slices.DeleteFunc(s.open, func(other *quota) bool { return other == q })
+}
+
+func (s *sizer) next(bytes float64) int64 {
 	if s.fixed > 0 {
 		return max(1, wholeNumber(min(float64(s.fixed), s.ceiling)))
 	}
-	units := min(float64(s.slot)/2/(s.yield*s.width), mostUnits)
-	// Shorter chunks towards the end let the workers finish together.
-	if s.workers > 1 && s.left > -s.total/4 {
-		units = min(units, max(s.left/float64(s.workers)/1.5, units/8))
+	units := min(bytes/(s.yield*s.width), mostUnits)
+	// A chunk is at most a worker's share of all that is unread, so that the workers finish
+	// together. Past the estimated end, chunks grow again with the error of the estimate.
+	if s.workers > 1 {
+		units = min(units, max(math.Abs(s.unread())/float64(s.workers), units/8))
 	}
 	units = max(1, min(units, s.reach, s.ceiling))
-	s.left, s.reach = s.left-units, max(s.reach, 3*units)
+	s.reach = max(s.reach, 3*units)
 	return int64(units)
 }
+
+func (s *sizer) unread() float64 {
+	units := s.uncut
+	for _, q := range s.open {
+		units += max(0, float64(q.units)-s.unitsIn(q.rows))
+	}
+	return units
+}
+
+func (s *sizer) unitsIn(rows int64) float64 { return float64(rows) / max(s.yield, 1e-6) }
 
 // space returns the bytes to set aside for the next chunk.
 func (s *sizer) space() int64 {
@@ -68,31 +105,33 @@ func (s *sizer) space() int64 {
 }
 
 // finished learns from a chunk that was read to its end.
-func (s *sizer) finished(c cut, units, rows, bytes int64) {
-	if c.doubt != nil && s.yield > 0 {
-		s.left += float64(units) - float64(rows)/s.yield
-	}
-	if c.doubt != nil && (rows == 0 || float64(rows) < s.yield*float64(units)/3) {
-		c.doubt()
+func (s *sizer) finished(q *quota) {
+	units, rows := float64(q.units), float64(q.rows)
+	if q.cut.judge != nil {
+		walks := q.cut.judge(rows > 0 && rows >= s.yield*units/3)
 		if s.yield > 0 {
-			s.reach = max(s.first, float64(units)/9) // the others wait while the index is walked
+			s.uncut += units - rows/s.yield
+		}
+		if s.yield > 0 && walks {
+			s.reach = max(s.first, units/9) // the others wait while the index is walked
 		}
 	}
-	if c.measured {
-		s.yield, s.measured = float64(rows)/float64(units), true
+	if q.cut.measured {
+		s.yield, s.measured = rows/units, true
 	}
 	if rows > 0 && s.measured {
-		s.width = float64(bytes) / float64(rows)
+		s.width = float64(q.bytes) / rows
 	}
 	s.ceiling *= 1.5
 }
 
-// cutOff learns from a chunk that ran out of space, or lost its connection, after so many rows.
-func (s *sizer) cutOff(c cut, units, rows int64) {
-	if c.doubt != nil {
-		c.doubt()
+// cutOff learns from a chunk that ran out of space, or lost its connection.
+func (s *sizer) cutOff(q *quota) {
+	if q.cut.judge != nil {
+		q.cut.judge(false)
 	}
-	if rows > 0 && units > 0 {
-		s.ceiling = max(1, min(float64(units), float64(rows)/max(s.yield, 1e-6))/2)
+	if q.rows > 0 && q.units > 0 {
+		s.uncut += float64(q.units) - s.unitsIn(q.rows)
+		s.ceiling = max(1, min(float64(q.units), s.unitsIn(q.rows))/2)
 	}
 }

@@ -188,6 +188,12 @@ func (w *worker) disconnect(broken bool) {
 	}
 }
 
+// flowing reports whether the consumer takes rows as fast as they are read, and a chunk could stop
+// at any row if that changed. The caller holds mu.
+func (e *engine) flowing() bool {
+	return e.ledger.keyOf != nil && !e.ordered && e.buffers.held < e.sizer.slot/2
+}
+
 // claim takes the next chunk, unless another worker was quicker.
 func (w *worker) claim() *reader {
 	w.mu.Lock()
@@ -198,7 +204,8 @@ func (w *worker) claim() *reader {
 	}
 	r := &reader{worker: w, chunk: c, span: c.span, skip: c.sent}
 	if c.phase = reading; !c.whole {
-		c.phase, r.units = cutting, w.sizer.next()
+		c.phase = cutting
+		w.sizer.assign(&r.quota, w.flowing())
 	}
 	w.changed.Broadcast()
 	return r

@@ -16,6 +16,9 @@ type Stride struct {
 // bounds differ is an integer that took many values on the way.
 func (k *Key) Stride(after, through []any, rows int64) *Stride {
 	const fewestValues = 64
+	if len(after) == 0 {
+		return k.strideFromZero(through, rows)
+	}
 	for i := range min(len(after), len(through)) {
 		if after[i] == through[i] {
 			continue
@@ -27,6 +30,19 @@ func (k *Key) Stride(after, through []any, rows int64) *Stride {
 			break
 		}
 		return &Stride{column: i, perRow: moved / float64(rows)}
+	}
+	return nil
+}
+
+// strideFromZero looks in the first rows of a scan for an id that seems to have counted them.
+func (k *Key) strideFromZero(through []any, rows int64) *Stride {
+	const mostError = 4
+	for i, v := range slices.Backward(through) {
+		id, _ := v.(int64)
+		perRow := float64(id) / float64(rows)
+		if c := k.Columns[i]; c.Form.Max != 0 && !c.Desc && perRow >= 1.0/mostError && perRow <= mostError {
+			return &Stride{column: i, perRow: perRow}
+		}
 	}
 	return nil
 }
