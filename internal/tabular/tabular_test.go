@@ -3,6 +3,7 @@ package tabular
 import (
 	"bytes"
 	"compress/gzip"
+	"database/sql"
 	"encoding/csv"
 	"encoding/json"
 	"fmt"
@@ -21,12 +22,14 @@ import (
 	"github.com/splitsql/splitsql/internal/sqltext"
 )
 
-// boxedRow is a Row from a driver whose values are scanned into interfaces.
+// boxedRow is a Row as *sql.Rows would scan it.
 type boxedRow []any
 
 func (r boxedRow) Scan(dest ...any) error {
 	for i, d := range dest {
-		*d.(*any) = r[i]
+		if err := d.(sql.Scanner).Scan(r[i]); err != nil {
+			return err
+		}
 	}
 	return nil
 }
