@@ -34,7 +34,8 @@ func TestPostgresForms(t *testing.T) {
 	of := func(base string, value any) formCase { return formCase{base, postgresForm(base), value} }
 	checkForms(t, "postgres", postgres, []formCase{
 		of("int8", int64(1)), of("text", "a"), of("numeric", "1.50"), of("bytea", "00ff"), of("float4", "3f8ccccd"),
-		of("float8", "fff0000000000000"), of("timestamptz", "2024-10-27T02:30:00+01:00"), of("timetz", "12:00:00+01"),
+		of("float8", "fff0000000000000"), of("timestamptz", "0002c86a0f2b3601"), of("timestamp", "ff1af9deec5b2000"), of("date", "80000000"),
+		of("timetz", "12:00:00+01"),
 	})
 }
 

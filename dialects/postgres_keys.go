@@ -36,11 +36,11 @@ func postgresForm(base string) *dialect.Form {
 	case "time", "timetz":
 		form.Select = dialect.Wrapped("", "::text")
 	case "date", "timestamp", "timestamptz":
-		// JSON spells times in ISO 8601 whatever DateStyle says, and no zone of the client's touches them.
-		form.Select = dialect.Wrapped("to_json(", ") #>> '{}'")
+		// Neither DateStyle nor a zone of the client's touches the bits of a time.
+		form.Select, form.Decode = selectBits(base+"_send"), func(v any) (any, error) { return decodeTimeBits(v, base == "timestamptz") }
 	case "float4", "float8":
 		// As text a float loses digits when extra_float_digits is low.
-		form.Select, form.Decode = dialect.Wrapped("encode("+base+"send(", "), 'hex')"), decodeFloatBits
+		form.Select, form.Decode = selectBits(base+"send"), decodeFloatBits
 	default:
 		return nil
 	}
@@ -49,6 +49,11 @@ func postgresForm(base string) *dialect.Form {
 
 func integerForm(limit int64) *dialect.Form {
 	return &dialect.Form{Name: "integer", Decode: dialect.DecodeInteger, Max: limit}
+}
+
+// selectBits reads a column in its binary wire format, as hexadecimal text.
+func selectBits(send string) func(string) string {
+	return dialect.Wrapped("encode("+send+"(", "), 'hex')")
 }
 
 // decodeHexBlob reads bytes that came as hexadecimal text, which bytea_output does not touch.
@@ -83,6 +88,41 @@ func decodeFloatBits(v any) (any, error) {
 		return "-Infinity", nil
 	}
 	return strconv.FormatFloat(f, 'g', -1, 64), nil
+}
+
+// decodeTimeBits gives ISO 8601 text for the days of a date, or the microseconds of a timestamp.
+// Both count from the year 2000, and their extreme values are the infinities.
+func decodeTimeBits(v any, zoned bool) (any, error) {
+	bits, err := decodeHexBlob(v)
+	if err != nil {
+		return nil, err
+	}
+	const epoch, secondsPerDay = 946_684_800, 24 * 60 * 60
+	var t time.Time
+	var count, most int64
+	layout := "-01-02"
+	switch b, _ := bits.(dialect.Blob); len(b) {
+	case 4:
+		count, most = int64(int32(binary.BigEndian.Uint32([]byte(b)))), math.MaxInt32
+		t = time.Unix(epoch+count*secondsPerDay, 0).UTC()
+	case 8:
+		count, most = int64(binary.BigEndian.Uint64([]byte(b))), math.MaxInt64
+		t, layout = time.Unix(epoch+count/1e6, count%1e6*1e3).UTC(), layout+"T15:04:05.999999"
+	default:
+		return nil, dialect.Unexpected(v)
+	}
+	if zoned {
+		layout += "-07:00"
+	}
+	switch {
+	case count == most:
+		return "infinity", nil
+	case count < -most:
+		return "-infinity", nil
+	case t.Year() < 1:
+		return fmt.Sprintf("%04d%s BC", 1-t.Year(), t.Format(layout)), nil
+	}
+	return fmt.Sprintf("%04d%s", t.Year(), t.Format(layout)), nil
 }
 
 // postgresColumn is a column as the catalog queries return it.

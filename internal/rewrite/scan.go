@@ -211,7 +211,9 @@ func (s *Scan) Last() dialect.Statement { return s.one(nil, s.orderBy(0, true), 
 // Walk returns a statement for the key of the nth row of a range, if it has so many.
 func (s *Scan) Walk(after, through []any, n int64) dialect.Statement {
 	conditions := s.conditions(after, through)
-	if len(conditions) < 2 {
+	// PostgreSQL works out the select list also for the rows that OFFSET skips.
+	costly := s.query.grammar.Syntax.Flavor == sqltext.Postgres && slices.ContainsFunc(s.Columns, func(c KeyColumn) bool { return c.Form.Select != nil })
+	if len(conditions) == 0 || len(conditions) == 1 && !costly {
 		return s.one(dialect.Or(conditions...), s.orderBy(s.settled(after, through), false), dialect.Bind(n-1))
 	}
 	// The arms run in turn until there are n rows. SQL does not promise that, but any key in the
