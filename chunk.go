@@ -2,14 +2,12 @@ package splitsql
 
 import (
 	"context"
-	"database/sql"
-	"errors"
+	"fmt"
 	"slices"
-	"sync/atomic"
 
 	"github.com/splitsql/splitsql/internal/dialect"
 	"github.com/splitsql/splitsql/internal/fingerprint"
-	"github.com/splitsql/splitsql/internal/rewrite"
+	"github.com/splitsql/splitsql/internal/rowbuf"
 )
 
 // tuple is a bound: the key values of a row, or the first few of them. Only the database orders
@@ -55,6 +53,25 @@ type strategy interface {
 	cut(ctx context.Context, s *session, rest span, units int64) (cut, error)
 	// statements read a chunk in turn, each at most limit rows if that is above 0.
 	statements(s span, limit int64) []dialect.Statement
+	// repeatable reports whether the statements of a chunk are known not to write.
+	repeatable(s span) bool
+	// checkColumns holds the columns of a statement to those of the cursor.
+	checkColumns(e *engine, columns []rowbuf.Column) error
+}
+
+// ownStatements is part of a strategy whose statements the planner wrote. They only read.
+type ownStatements struct {
+	// width counts their columns, with any hidden ones.
+	width int
+}
+
+func (ownStatements) repeatable(span) bool { return true }
+
+func (o ownStatements) checkColumns(_ *engine, columns []rowbuf.Column) error {
+	if len(columns) != o.width {
+		return fmt.Errorf("%w: a table was altered during the scan, and the query now has other columns", ErrResultChanged)
+	}
+	return nil
 }
 
 // cut is the end of a chunk.
@@ -62,68 +79,9 @@ type cut struct {
 	through tuple
 	// measured is true if the chunk is known to hold the units that were asked for.
 	measured bool
+	// beyond is about the units from through to the end of the range, or 0 if that is not known.
+	beyond float64
 	// judge is set if the end is a guess, and is told whether that gave about the units asked for.
 	// It reports whether that has put an end to the guessing.
 	judge func(good bool) bool
-}
-
-// byKey cuts ranges of a key. Walking the index always works, but passes over each row a second
-// time, and one worker at a time. So once a walk has measured an integer key, bounds are guessed
-// for as long as that gives chunks of about the right size.
-type byKey struct {
-	scan *rewrite.Scan
-	// exact forbids guessing.
-	exact bool
-	// stride is in use. spare has been measured or has given a good chunk, and gets one more try
-	// after the edge of a group: the ids of the next tenant are likely to be as dense.
-	stride, spare atomic.Pointer[rewrite.Stride]
-}
-
-func (b *byKey) cut(ctx context.Context, s *session, rest span, rows int64) (cut, error) {
-	stride := b.stride.Load()
-	if guess := b.scan.Guess(stride, rest.After, rest.Through, rows); guess != nil {
-		return cut{through: guess, judge: func(good bool) bool { return b.judge(stride, good) }}, nil
-	}
-	through, err := b.bound(ctx, s, b.scan.Walk(rest.After, rest.Through, rows))
-	if err != nil || through == nil {
-		return cut{through: rest.Through}, err
-	}
-	// Only a chunk of a unique key can stop at any row when a guess was too long.
-	if b.scan.Unique && !b.exact {
-		b.learn(b.scan.Stride(rest.After, through, rows))
-	}
-	return cut{through: through, measured: true}, nil
-}
-
-// learn takes the stride of a walk, which is nil if it could not be measured.
-func (b *byKey) learn(stride *rewrite.Stride) {
-	if spare := b.spare.Swap(stride); stride == nil && spare != nil {
-		stride = new(*spare) // a copy, which the verdicts on earlier guesses do not touch
-	}
-	b.stride.Store(stride)
-}
-
-func (b *byKey) judge(stride *rewrite.Stride, good bool) bool {
-	if good && b.stride.Load() == stride {
-		b.spare.Store(stride)
-	}
-	return !good && b.stride.CompareAndSwap(stride, nil)
-}
-
-// bound runs a statement for one key, and returns nil if it finds none.
-func (b *byKey) bound(ctx context.Context, s *session, statement dialect.Statement) (tuple, error) {
-	values, dest := make([]any, len(b.scan.Columns)), make([]any, len(b.scan.Columns))
-	for i := range values {
-		dest[i] = &values[i]
-	}
-	if err := dialect.ScanRow(ctx, s, statement, dest...); errors.Is(err, sql.ErrNoRows) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	return b.scan.Decode(values)
-}
-
-func (b *byKey) statements(s span, limit int64) []dialect.Statement {
-	return b.scan.Chunk(s.After, s.Through, limit)
 }

@@ -291,7 +291,7 @@ func (c *Cursor) handle() {
 // Plan returns how the query is read.
 func (c *Cursor) Plan() Plan {
 	if c.plain != nil {
-		return c.plain.Plan
+		return c.plain.plan
 	}
 	return c.source.currentPlan()
 }

@@ -99,12 +99,12 @@ func (f *follower) start() error {
 	} else {
 		// Planning an empty window tells the columns, and finds any mistake.
 		f.from, f.mark.checking = nil, true
-		p, err := f.request.plan(f.caller)
+		p, err := f.makePlan(f.caller)
 		if err != nil {
 			return err
 		}
 		p.sessions.closeAll()
-		f.plan, f.columns, f.mark.checking = p.Plan, p.columns, false
+		f.plan, f.columns, f.mark.checking = p.plan, p.columns, false
 		if f.next, err = f.findHorizon(f.retrier(nil)); err != nil {
 			return err
 		}
@@ -119,7 +119,7 @@ func (f *follower) open(from *state) error {
 	r.from, r.mark = from, &mark
 	var p *planner
 	err := f.retrier(f.meter).do(f.ctx, func() (err error) {
-		p, err = r.plan(f.ctx)
+		p, err = r.makePlan(f.ctx)
 		return err
 	})
 	if err != nil {
@@ -131,7 +131,7 @@ func (f *follower) open(from *state) error {
 		p.sessions.closeAll()
 		return errClosed
 	}
-	*f.mark, f.plan, f.window = mark, p.Plan, p.start(f.scope)
+	*f.mark, f.plan, f.window = mark, p.plan, p.start(f.scope)
 	if f.columns == nil {
 		f.columns = p.columns
 	}

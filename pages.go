@@ -13,6 +13,7 @@ import (
 
 // byPage cuts a table into ranges of pages. Its bounds are tuples of one page number.
 type byPage struct {
+	ownStatements
 	query *rewrite.Query
 	pages dialect.Pages
 }
@@ -44,8 +45,8 @@ func (b *byPage) statements(s span, _ int64) []dialect.Statement {
 func (p *planner) suitsPages(keys []rewrite.Key) bool {
 	q := p.query
 	switch {
-	case p.Spec.Pages == nil, !p.sessions.shared.Load(), !p.Guarantee.allowsRepeats(), p.from != nil, p.mark != nil, len(p.Options.Key) > 0,
-		len(q.Sources) > 1, q.Sources[0].Table == nil, q.Tables[0].View, q.Nested, q.Distinct, !q.Grouping.Empty(), p.Ordered:
+	case p.Spec.Pages == nil, !p.sessions.shared.Load(), !p.Guarantee.allowsRepeats(), p.from != nil, p.mark != nil, len(p.Key) > 0,
+		len(q.Sources) > 1, q.Sources[0].Table == nil, q.Tables[0].View, q.Nested, q.Distinct, !q.Grouping.Empty(), p.plan.Ordered:
 		return false
 	case len(keys) == 0:
 		return true
@@ -76,7 +77,7 @@ func (p *planner) resumePages(ctx context.Context) error {
 	if !p.sessions.shared.Load() {
 		return fmt.Errorf("%w: the checkpoint reads by page, which needs one; drop SnapshotOff", ErrNoSnapshot)
 	}
-	if p.Spec.Pages == nil || len(p.query.Sources) > 1 || p.query.Sources[0].Table == nil || len(p.Options.Key) > 0 {
+	if p.Spec.Pages == nil || len(p.query.Sources) > 1 || p.query.Sources[0].Table == nil || len(p.Key) > 0 {
 		return mismatch("the key differs: the checkpoint reads by page")
 	}
 	layout, err := p.Spec.Pages.Layout(ctx, p.anchor, p.query.Sources[0].Table)
@@ -127,10 +128,10 @@ func pagesToResume(remaining []span, old *storedPages, pages int64) []span {
 
 func (p *planner) layOutPages(ctx context.Context, layout dialect.Layout, spans []span, reason string) error {
 	const pageBytes = 8192
-	by := &byPage{query: p.query, pages: p.Spec.Pages}
+	by := &byPage{ownStatements: ownStatements{len(p.columns)}, query: p.query, pages: p.Spec.Pages}
 	p.strategy, p.units, p.width = by, float64(layout.Pages), pageBytes
 	p.work = state{Strategy: ByPage, Spans: spans, Pages: &storedPages{Count: layout.Pages, Identity: fingerprint.Of(layout.Identity), Horizon: layout.Horizon}}
-	p.Strategy, p.SQL = ByPage, by.statements(pageRange(0, 1, 0), 0)[0].Text
+	p.plan.Strategy, p.plan.SQL = ByPage, by.statements(pageRange(0, 1, 0), 0)[0].Text
 	p.settle(reason)
 	if p.ChunkRows > 0 {
 		p.pagesPerChunk = max(1, wholeNumber(float64(p.ChunkRows)*p.units/cmp.Or(p.estimate.Read, 1)))

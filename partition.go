@@ -28,7 +28,7 @@ func (db *DB) Partition(ctx context.Context, n int, query string, args ...any) (
 	if err := r.continuePaging(pager.Rest); err != nil {
 		return nil, err
 	}
-	p, err := r.plan(ctx)
+	p, err := r.makePlan(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -39,7 +39,7 @@ func (db *DB) Partition(ctx context.Context, n int, query string, args ...any) (
 	switch {
 	case p.statement.Writes:
 		return nil, errResumedWrite
-	case !keyed || p.Strategy != ByKey:
+	case !keyed || p.plan.Strategy != ByKey:
 		return []Checkpoint{{&state{identity: r.identity(), Guarantee: r.Guarantee, Spans: []span{{}}}}}, nil
 	case len(p.work.Spans) == 0:
 		return []Checkpoint{{&p.work}}, nil

@@ -38,10 +38,10 @@ func (p *planner) consultEstimate(ctx context.Context) error {
 		}
 		return ctx.Err()
 	}
-	p.estimate, p.EstimatedRows = estimate, wholeNumber(estimate.Rows)
+	p.estimate, p.plan.EstimatedRows = estimate, wholeNumber(estimate.Rows)
 	small := estimate.Known && (estimate.Width > 0 && isSmall(estimate.Read, estimate.Width) || estimate.Read < fewRows)
 	// Options.Key is checked whatever the size, and a Connector wants to know the table.
-	if small && !p.forced() && len(p.Options.Key) == 0 && !p.sizes.wantsTable(p) {
+	if small && !p.forced() && len(p.Key) == 0 && !p.sizes.wantsTable(p) {
 		return p.refuseSmall(estimate.Read)
 	}
 	return nil
@@ -63,7 +63,7 @@ func (p *planner) judgeSize() error {
 		return nil
 	}
 	if !p.forced() && isSmall(rows, p.width) {
-		p.EstimatedRows = cmp.Or(p.EstimatedRows, wholeNumber(rows))
+		p.plan.EstimatedRows = cmp.Or(p.plan.EstimatedRows, wholeNumber(rows))
 		return p.refuseSmall(rows)
 	}
 	return nil
@@ -89,7 +89,7 @@ func (p *planner) bestScan(ctx context.Context, keys []rewrite.Key) (*rewrite.Sc
 		}
 	}
 	if !p.estimate.Known {
-		p.EstimatedRows = wholeNumber(p.units)
+		p.plan.EstimatedRows = wholeNumber(p.units)
 	}
 	return best, p.judgeKey(best.Key, keys[0])
 }

@@ -55,7 +55,7 @@ func openPlain(within scope, planned *planner) (*plain, error) {
 	}
 	// The database itself keeps a function that is not known from writing a second time.
 	mayWrite := p.from != nil && len(p.statement.Functions) > 0 && p.Spec != nil && p.Spec.Syntax.Flavor != sqltext.SQLite && !p.Spec.Snapshots.UnstableReads
-	p.guarded = mayWrite || p.Options.Snapshot == SnapshotRequired && p.Spec != nil && p.Spec.Snapshots.UnstableReads
+	p.guarded = mayWrite || p.Snapshot == SnapshotRequired && p.Spec != nil && p.Spec.Snapshots.UnstableReads
 	p.sessions = newSessions(p.request)
 	if p.guarded {
 		p.mu.Lock()
@@ -301,7 +301,7 @@ func (p *plain) position() *state {
 
 // inBatches hands the rest of the current result set to an engine.
 func (p *plain) inBatches() (source, error) {
-	e := newEngine(p.scope, p.request, p.Plan, nil, p.sessions, state{})
+	e := newEngine(p.scope, p.request, p.plan, nil, p.sessions, state{})
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.closed {

@@ -14,10 +14,10 @@ import (
 )
 
 // planner is one attempt to split a request. Each step fills in some fields, or stops with a
-// rewrite.Refusal, which means Single. Its Key, Workers and Snapshot are the Plan's, not the Options'.
+// rewrite.Refusal, which means Single.
 type planner struct {
 	*request
-	Plan
+	plan     Plan
 	sessions *sessions
 	anchor   *session
 
@@ -106,7 +106,7 @@ func (p *planner) refuse(ctx context.Context, reason string) error {
 	_, args := rewrite.DriverOptions(p.args)
 	if p.statement.Query && !p.statement.Writes && len(p.statement.Functions) == 0 {
 		estimate, err := p.Spec.Catalog.Estimate(ctx, p.anchor, dialect.Statement{Text: p.text, Args: args})
-		if p.EstimatedRows = wholeNumber(estimate.Rows); err == nil {
+		if p.plan.EstimatedRows = wholeNumber(estimate.Rows); err == nil {
 			return rewrite.Refusal(reason)
 		}
 	}
@@ -160,7 +160,7 @@ func (p *planner) readShape(ctx context.Context) error {
 		}
 		return nil
 	}
-	if p.Options.Snapshot == SnapshotOff || p.Spec.Snapshots.Export == nil {
+	if p.Snapshot == SnapshotOff || p.Spec.Snapshots.Export == nil {
 		return p.sessions.touch(ctx, p.anchor)
 	}
 	return p.sessions.share(ctx, p.anchor)
@@ -204,7 +204,7 @@ func (p *planner) describeTables(ctx context.Context, names []sqltext.Name) erro
 		switch {
 		case table.Obstacle != "":
 			return rewrite.Refusal(table.Obstacle)
-		case table.Unversioned && p.Options.Snapshot == SnapshotRequired:
+		case table.Unversioned && p.Snapshot == SnapshotRequired:
 			return rewrite.Refuse("%s has no snapshots, so only one statement sees one state of it; drop SnapshotRequired", name)
 		case table.View:
 			if err := p.inspectView(ctx, name, table.Definition); err != nil {
@@ -221,7 +221,7 @@ func (p *planner) describeTables(ctx context.Context, names []sqltext.Name) erro
 // Options.Key counts as the caller's word for that.
 func (p *planner) inspectView(ctx context.Context, name sqltext.Name, definition string) error {
 	if definition == "" {
-		if len(p.Options.Key) > 0 || p.from != nil {
+		if len(p.Key) > 0 || p.from != nil {
 			p.sessions.hidden = true
 			return nil
 		}
@@ -240,7 +240,7 @@ func (p *planner) inspectView(ctx context.Context, name sqltext.Name, definition
 
 // start hands the plan and its connections to an engine.
 func (p *planner) start(within scope) *engine {
-	e := newEngine(within, p.request, p.Plan, p.strategy, p.sessions, p.work)
+	e := newEngine(within, p.request, p.plan, p.strategy, p.sessions, p.work)
 	e.columns, e.oneTable = p.columns, p.readsOneTable()
 	e.sizer.expect(p.units, p.width, cmp.Or(p.pagesPerChunk, int64(p.ChunkRows)))
 	e.start(p.anchor)

@@ -3,25 +3,11 @@ package splitsql
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"time"
 
-	"github.com/splitsql/splitsql/internal/backoff"
 	"github.com/splitsql/splitsql/internal/dialect"
 	"github.com/splitsql/splitsql/internal/rowbuf"
 )
-
-// These stop the reading of a chunk, whose rest goes back to the ledger.
-var (
-	errNoSpace   = errors.New("the chunk does not fit in a helper's space")
-	errTooLong   = errors.New("the chunk has more rows than were guessed")
-	errOvertaken = errors.New("an earlier chunk needs the anchor")
-)
-
-func isYield(err error) bool {
-	return errors.Is(err, errNoSpace) || errors.Is(err, errTooLong) || errors.Is(err, errOvertaken)
-}
 
 // drainLimit is how long a helper reads on in a statement that it has given up, to save its connection.
 const drainLimit = 20 * time.Millisecond
@@ -58,6 +44,9 @@ func (r *reader) read() error {
 			return err
 		}
 		r.mu.Lock()
+		if r.cut.beyond > 0 && r.chunk == r.ledger.chunks[len(r.ledger.chunks)-1] {
+			r.sizer.uncut = r.cut.beyond // better than the planner's estimate
+		}
 		r.ledger.begin(r.chunk, r.cut.through)
 		r.span = r.chunk.span
 		r.changed.Broadcast()
@@ -88,7 +77,10 @@ func (r *reader) query(statement dialect.Statement) error {
 	ctx, cancel := context.WithCancel(r.io)
 	defer cancel()
 	return r.session.query(ctx, statement, func(stream rowbuf.Stream) error {
-		err := r.pump(stream)
+		err := r.strategy.checkColumns(r.engine, stream.Columns())
+		if err == nil {
+			err = r.pump(stream)
+		}
 		if err != nil && (r.Spec == nil || r.Spec.CloseDrains) {
 			r.drain(stream, cancel)
 			r.cancelled = ctx.Err() != nil
@@ -107,9 +99,6 @@ func (r *reader) drain(stream rowbuf.Stream, cancel context.CancelFunc) {
 
 // pump copies a result into batches.
 func (r *reader) pump(stream rowbuf.Stream) error {
-	if err := r.checkColumns(stream.Columns()); err != nil {
-		return err
-	}
 	for more := true; more; {
 		rows, err := r.space()
 		if err != nil {
@@ -126,20 +115,6 @@ func (r *reader) pump(stream rowbuf.Stream) error {
 		if more && r.eager {
 			r.flush()
 		}
-	}
-	return nil
-}
-
-func (r *reader) checkColumns(columns []rowbuf.Column) error {
-	if splits, ok := r.strategy.(*bySplits); ok {
-		return splits.checkColumns(r, columns)
-	}
-	width := len(r.columns)
-	if key, ok := r.strategy.(*byKey); ok {
-		width = key.scan.Width()
-	}
-	if len(columns) != width {
-		return fmt.Errorf("%w: a table was altered during the scan, and the query now has other columns", ErrResultChanged)
 	}
 	return nil
 }
@@ -224,82 +199,4 @@ func (r *reader) publish() {
 		r.changed.Broadcast()
 	}
 	r.held = nil
-}
-
-// settle books the outcome of read. It returns the pause before the next try, or the error that
-// ends the worker.
-func (r *reader) settle(outcome error) (time.Duration, error) {
-	blocked := !r.anchor && r.sessions.blocked(outcome)
-	failures, repeatable := r.book(outcome)
-	switch {
-	case outcome == nil, r.work.Err() != nil, isYield(outcome):
-		r.disconnectIf(r.cancelled)
-		return 0, nil
-	case blocked && repeatable:
-		r.Logger.InfoContext(r.ctx, "splitsql: a lock is queued on the table; a helper leaves the work to the others")
-		return 0, errRetired
-	}
-	err := outcome
-	if repeatable {
-		err = r.retrier.allow(r.work, outcome, failures)
-	}
-	if err != nil {
-		return 0, r.strategyError(err)
-	}
-	r.disconnectIf(!r.sessions.alone)
-	return backoff.Delay(failures), nil
-}
-
-func (r *reader) disconnectIf(broken bool) {
-	if broken {
-		r.disconnect(true)
-	}
-}
-
-func (r *reader) strategyError(err error) error {
-	if r.plan.Strategy == BySplits {
-		return fmt.Errorf("splitsql: split %q: %w", r.span.Name, err)
-	}
-	return err
-}
-
-// book updates the ledger, and reports whether another try can go on without repeating a row. A
-// chunk that must not be tried again stays claimed.
-func (r *reader) book(outcome error) (failures int, repeatable bool) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	c := r.chunk
-	r.sizer.drop(&r.quota)
-	if outcome == nil {
-		r.publish()
-		r.sizer.finished(&r.quota)
-		r.note(r.ledger.finish(c))
-		return 0, true
-	}
-
-	passing := isYield(outcome) || r.Spec.IsTransient(outcome)
-	if r.ledger.keyOf != nil && passing {
-		r.publish()
-	} else if !c.Begun {
-		r.held = append(r.held, r.ledger.retract(c)...)
-	}
-	for _, b := range r.held {
-		r.buffers.recycle(b)
-	}
-	r.held = nil
-	if splits, ok := r.strategy.(*bySplits); !passing || ok && !splits.repeatable(c.ID) || r.ledger.keyOf == nil && c.sent.Rows > 0 && !r.digests() {
-		return 0, false
-	}
-
-	if !errors.Is(outcome, errOvertaken) {
-		r.sizer.cutOff(&r.quota)
-	}
-	if errors.Is(outcome, errNoSpace) && r.ledger.keyOf == nil {
-		c.whole, c.heavy = true, true
-	} else if !isYield(outcome) {
-		c.failures++
-	}
-	failures = c.failures
-	r.note(r.ledger.giveBack(c))
-	return failures, true
 }

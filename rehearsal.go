@@ -39,7 +39,7 @@ func (r *request) rehearse() {
 // shuffle cuts all the chunks of an unordered scan now, and puts them in the rehearsal's order.
 func (p *planner) shuffle(ctx context.Context) error {
 	script := p.rehearsal()
-	if script == nil || script.Shuffle == nil || p.Strategy != ByKey || p.Ordered {
+	if script == nil || script.Shuffle == nil || p.plan.Strategy != ByKey || p.plan.Ordered {
 		return nil
 	}
 	var begun, chunks []span

@@ -104,7 +104,7 @@ func (r *request) syntax() sqltext.Syntax {
 
 // open plans the query and starts to read it.
 func (r *request) open(ctx context.Context) (*Cursor, error) {
-	p, err := r.plan(ctx)
+	p, err := r.makePlan(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -113,7 +113,7 @@ func (r *request) open(ctx context.Context) (*Cursor, error) {
 		return nil, err
 	}
 	c := newCursor(ctx, r.Guarantee)
-	if p.Strategy != Single {
+	if p.plan.Strategy != Single {
 		p.sizes.noteLarge(p)
 		c.source = p.withFault(p.start(c.scope))
 		return c, nil
@@ -125,8 +125,8 @@ func (r *request) open(ctx context.Context) (*Cursor, error) {
 	return c, nil
 }
 
-// plan makes the plan, again after a transient fault. What it returns holds a connection, unless it is Single.
-func (r *request) plan(ctx context.Context) (*planner, error) {
+// makePlan plans the query, again after a transient fault. What it returns holds a connection, unless it is Single.
+func (r *request) makePlan(ctx context.Context) (*planner, error) {
 	var p *planner
 	err := r.retrier(nil).do(ctx, func() error {
 		p = newPlanner(r)
@@ -141,7 +141,7 @@ func (r *request) plan(ctx context.Context) (*planner, error) {
 		return err
 	})
 	if err == nil {
-		r.Logger.DebugContext(ctx, "splitsql: planned", "strategy", p.Strategy, "key", p.Key, "workers", p.Workers, "reason", p.Reason)
+		r.Logger.DebugContext(ctx, "splitsql: planned", "strategy", p.plan.Strategy, "key", p.plan.Key, "workers", p.plan.Workers, "reason", p.plan.Reason)
 		return p, nil
 	}
 	if err := p.fallBack(ctx, err); err != nil {
@@ -171,16 +171,16 @@ func (p *planner) fallBack(ctx context.Context, cause error) error {
 		return fmt.Errorf("%w: %w", ErrUnsplittable, cause)
 	}
 
-	p.Plan = Plan{
-		Reason: string(refusal), Ordered: p.statement.Ordered, Workers: 1, EstimatedRows: p.EstimatedRows, SQL: p.text,
-		Snapshot: p.from == nil && p.Spec != nil && (!p.Spec.Snapshots.UnstableReads || p.Options.Snapshot == SnapshotRequired),
+	p.plan = Plan{
+		Reason: string(refusal), Ordered: p.statement.Ordered, Workers: 1, EstimatedRows: p.plan.EstimatedRows, SQL: p.text,
+		Snapshot: p.from == nil && p.Spec != nil && (!p.Spec.Snapshots.UnstableReads || p.Snapshot == SnapshotRequired),
 	}
-	logged := p.Reason
+	logged := p.plan.Reason
 	if !refused {
 		// The server's message may quote an argument.
-		p.Reason, logged = "a statement that plans the split failed: "+cause.Error(), "a statement that plans the split failed"
+		p.plan.Reason, logged = "a statement that plans the split failed: "+cause.Error(), "a statement that plans the split failed"
 	}
-	if p.Options.Snapshot == SnapshotRequired && p.Spec == nil && !p.Mock {
+	if p.Snapshot == SnapshotRequired && p.Spec == nil && !p.Mock {
 		return fmt.Errorf("%w: the database is unknown; set Options.Dialect", ErrNoSnapshot)
 	}
 	p.Logger.DebugContext(ctx, "splitsql: planned", "strategy", Single, "reason", logged)

@@ -203,27 +203,26 @@ func (b *bySplits) statements(s span, _ int64) []dialect.Statement {
 	return []dialect.Statement{{Text: split.Query, Args: split.Args}}
 }
 
-// repeatable reports whether a split is known not to write.
-func (b *bySplits) repeatable(n int64) bool {
-	statement := sqltext.Analyze(b.split(n).Query, b.syntax)
+func (b *bySplits) repeatable(s span) bool {
+	statement := sqltext.Analyze(b.split(s.ID).Query, b.syntax)
 	return !statement.Writes && len(statement.Functions) == 0
 }
 
 // checkColumns takes the cursor's columns from the first split, and holds the others to them.
-func (b *bySplits) checkColumns(r *reader, columns []rowbuf.Column) error {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.columns == nil {
-		r.columns = append([]rowbuf.Column{}, columns...)
-		r.changed.Broadcast()
+func (b *bySplits) checkColumns(e *engine, columns []rowbuf.Column) error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.columns == nil {
+		e.columns = append([]rowbuf.Column{}, columns...)
+		e.changed.Broadcast()
 	}
-	same := len(columns) == len(r.columns)
+	same := len(columns) == len(e.columns)
 	for i := 0; same && i < len(columns); i++ {
-		got, want := typeFamily(columns[i].DatabaseType), typeFamily(r.columns[i].DatabaseType)
-		same = columns[i].Name == r.columns[i].Name && (got == want || got == "" || want == "")
+		got, want := typeFamily(columns[i].DatabaseType), typeFamily(e.columns[i].DatabaseType)
+		same = columns[i].Name == e.columns[i].Name && (got == want || got == "" || want == "")
 	}
 	if !same {
-		return fmt.Errorf("its columns are (%s), and those of the first split are (%s)", listColumns(columns), listColumns(r.columns))
+		return fmt.Errorf("its columns are (%s), and those of the first split are (%s)", listColumns(columns), listColumns(e.columns))
 	}
 	return nil
 }

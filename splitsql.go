@@ -60,12 +60,12 @@ func (db *DB) Explain(ctx context.Context, query string, args ...any) (Plan, err
 		return Plan{}, err
 	}
 	r.explain = true
-	p, err := r.plan(ctx)
+	p, err := r.makePlan(ctx)
 	if err != nil {
 		return Plan{}, err
 	}
 	p.sessions.closeAll()
-	return p.Plan, nil
+	return p.plan, nil
 }
 
 // check returns what is wrong with the way that db was made.

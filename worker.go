@@ -189,9 +189,9 @@ func (w *worker) disconnect(broken bool) {
 }
 
 // flowing reports whether the consumer takes rows as fast as they are read, and a chunk could stop
-// at any row if that changed. The caller holds mu.
+// at any row if that changed. It is false where a stop loses the chunk's rest. The caller holds mu.
 func (e *engine) flowing() bool {
-	return e.ledger.keyOf != nil && !e.ordered && e.buffers.held < e.sizer.slot/2
+	return e.ledger.keyOf != nil && !e.ordered && !e.Guarantee.claimsAhead() && e.buffers.held < e.sizer.slot/2
 }
 
 // claim takes the next chunk, unless another worker was quicker.

@@ -82,3 +82,17 @@ func (k *Key) Guess(stride *Stride, after, end []any, rows int64) []any {
 	}
 	return guess
 }
+
+// Rows returns about how many rows the range (after, end] holds, or 0 if its ends are not of one group.
+func (s *Stride) Rows(after, end []any) float64 {
+	i := s.column
+	if i >= min(len(after), len(end)) || !slices.Equal(after[:i], end[:i]) {
+		return 0
+	}
+	from, fromInteger := after[i].(int64)
+	to, toInteger := end[i].(int64)
+	if !fromInteger || !toInteger {
+		return 0
+	}
+	return (float64(to) - float64(from)) / s.perRow
+}

@@ -32,7 +32,8 @@ type Scanner struct {
 	lentRaw bool     // this Scan has set a RawBytes
 	held    position // the last row whose Scan set a RawBytes
 
-	// general converts the value of source, for whatever has no fast path.
+	// general converts the value of source, for whatever has no fast path. It holds only memory,
+	// and so is never closed.
 	general *sql.Rows
 	source  *constantRows
 }
@@ -91,14 +92,6 @@ func (s *Scanner) Values(b *Batch, row int, dest []driver.Value) error {
 		dest[i] = s.value()
 	}
 	return nil
-}
-
-// Close lets go of what s holds. It may be called more than once.
-func (s *Scanner) Close() {
-	if s.general != nil {
-		_ = s.general.Close() // constantRows cannot fail
-	}
-	*s = Scanner{columns: s.columns}
 }
 
 // value returns the current cell as the driver gave it.

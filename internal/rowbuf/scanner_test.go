@@ -184,7 +184,6 @@ func sameScan(t failer, rows [][]driver.Value, newDest func() []any) {
 		t.Fatalf("Open: %v", err)
 	}
 	b, s := NewBatch(1<<20), NewScanner(source.Meta)
-	defer s.Close()
 	wantDest, gotDest := newDest(), newDest()
 	for i, row := range rows {
 		if len(row) > 1 { // an error would leave later columns with the expired RawBytes of the last row

@@ -84,7 +84,7 @@ func (s *Scanner) assignGeneral(dest any) error {
 			return err
 		}
 	}
-	// A panic in Scan leaves rows locked for good, so Close must not find it then.
+	// A panic in Scan leaves rows locked for good, so the next Scan must not find it then.
 	s.general = nil
 	s.source.value = s.value()
 	rows.Next()

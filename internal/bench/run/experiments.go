@@ -88,7 +88,7 @@ func experiments(rows int) []experiment {
 		cx, exact       = contender{reader: connectorX}, contender{reader: exactlyOnce}
 		exporter, psql  = contender{reader: export}, contender{reader: psqlCopy}
 		slowPlain       = contender{reader: plainQuery, once: true}
-		largeSplit      = contender{reader: parallelQuery, large: true, once: true}
+		largeSplit      = contender{reader: parallelQuery, large: true}
 		largeExporter   = contender{reader: export, large: true, once: true}
 		largePsql       = contender{reader: psqlCopy, large: true, once: true}
 		postgres, maria = testdb.Postgres, testdb.MariaDB

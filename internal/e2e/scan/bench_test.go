@@ -75,7 +75,6 @@ func scanPlain(ctx context.Context, pool *sql.DB) error {
 
 func scanBatches(s rowbuf.Stream) error {
 	scanner, batch, dest := rowbuf.NewScanner(s.Columns()), rowbuf.NewBatch(256<<10), lineitemVariables()
-	defer scanner.Close()
 	for {
 		batch.Reset()
 		more, err := s.Fill(batch, benchRows)

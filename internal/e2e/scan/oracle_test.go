@@ -76,7 +76,6 @@ func plain(ctx context.Context, pool *sql.DB, query string, args []any) (r resul
 func (r *result) read(s rowbuf.Stream) error {
 	r.columns = append(r.columns, s.Columns()...)
 	scanner, b := rowbuf.NewScanner(r.columns), rowbuf.NewBatch(1024)
-	defer scanner.Close()
 	for {
 		b.Reset()
 		more, err := s.Fill(b, 3)
