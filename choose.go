@@ -13,7 +13,7 @@ import (
 
 // choose picks the strategy, and lays out the work.
 func (p *planner) choose(ctx context.Context) error {
-	p.plan.Ordered = len(p.query.OrderBy) > 0
+	p.vetted, p.plan.Ordered = true, len(p.query.OrderBy) > 0
 	if p.from != nil && p.from.Strategy == ByPage {
 		return p.resumePages(ctx)
 	}

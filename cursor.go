@@ -43,7 +43,7 @@ type Cursor struct {
 	guarantee Guarantee
 	saver     *saver
 
-	// A query that is not split is read through plain, until Each needs batches of it.
+	// A query that is not split, unless it is large, is read through plain until Each needs batches of it.
 	plain  *plain
 	source source
 

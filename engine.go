@@ -46,7 +46,7 @@ type engine struct {
 	ledger  ledger
 	buffers buffers
 	sizer   sizer
-	// columns is nil until the first split of an enumerator has run.
+	// columns is nil until the first of the caller's own statements has run.
 	columns []rowbuf.Column
 	// sampled is the columns as of the first row, or nil until there is one.
 	sampled []rowbuf.Column
@@ -145,6 +145,17 @@ func (e *engine) note(ended bool) {
 		e.stopWork()
 	}
 	e.changed.Broadcast()
+}
+
+// adoptColumns makes columns the cursor's, if it has none yet, and returns the cursor's.
+func (e *engine) adoptColumns(columns []rowbuf.Column) []rowbuf.Column {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.columns == nil {
+		e.columns = append([]rowbuf.Column{}, columns...)
+		e.changed.Broadcast()
+	}
+	return e.columns
 }
 
 // starved reports whether the consumer can do nothing until c gives more rows. Then its reader

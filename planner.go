@@ -27,6 +27,8 @@ type planner struct {
 	columns   []rowbuf.Column
 	// tables has every table that the query reads, through views too, by its quoted name.
 	tables map[string]*dialect.Table
+	// vetted is true once the query and its views are known to only read.
+	vetted bool
 
 	strategy strategy
 	// work is the checkpoint before any row is read, less the identity.

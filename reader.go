@@ -20,7 +20,7 @@ const blockLimit = 2 * time.Second
 //
 // Rows with a unique key are published as they come, because another try can go on after any of
 // them. Others are held back until the chunk is complete, so that a failed try leaves no trace;
-// only a chunk that outgrows its space is published early.
+// only a chunk that outgrows its space, or is the whole query, is published early.
 type reader struct {
 	*worker
 	chunk *chunk
@@ -53,9 +53,10 @@ func (r *reader) read() error {
 		r.mu.Unlock()
 	}
 	var limit int64
-	if r.eager = r.ledger.keyOf != nil; r.eager {
+	if r.ledger.keyOf != nil {
 		limit = 2 * r.units
 	}
+	r.eager = r.ledger.keyOf != nil || r.plan.Strategy == Single
 	for _, statement := range r.strategy.statements(r.span, limit) {
 		before := r.rows
 		if err := r.query(statement); err != nil {

@@ -113,12 +113,16 @@ func (r *request) open(ctx context.Context) (*Cursor, error) {
 		return nil, err
 	}
 	c := newCursor(ctx, r.Guarantee)
-	if p.plan.Strategy != Single {
+	switch {
+	case p.plan.Strategy != Single:
 		p.sizes.noteLarge(p)
 		c.source = p.withFault(p.start(c.scope))
-		return c, nil
+	case p.suitsBatches():
+		c.source, err = p.startWhole(c.scope)
+	default:
+		c.plain, err = openPlain(c.scope, p)
 	}
-	if c.plain, err = openPlain(c.scope, p); err != nil {
+	if err != nil {
 		c.cancel(err)
 		return nil, err
 	}

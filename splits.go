@@ -210,19 +210,14 @@ func (b *bySplits) repeatable(s span) bool {
 
 // checkColumns takes the cursor's columns from the first split, and holds the others to them.
 func (b *bySplits) checkColumns(e *engine, columns []rowbuf.Column) error {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.columns == nil {
-		e.columns = append([]rowbuf.Column{}, columns...)
-		e.changed.Broadcast()
-	}
-	same := len(columns) == len(e.columns)
+	first := e.adoptColumns(columns)
+	same := len(columns) == len(first)
 	for i := 0; same && i < len(columns); i++ {
-		got, want := typeFamily(columns[i].DatabaseType), typeFamily(e.columns[i].DatabaseType)
-		same = columns[i].Name == e.columns[i].Name && (got == want || got == "" || want == "")
+		got, want := typeFamily(columns[i].DatabaseType), typeFamily(first[i].DatabaseType)
+		same = columns[i].Name == first[i].Name && (got == want || got == "" || want == "")
 	}
 	if !same {
-		return fmt.Errorf("its columns are (%s), and those of the first split are (%s)", listColumns(columns), listColumns(e.columns))
+		return fmt.Errorf("its columns are (%s), and those of the first split are (%s)", listColumns(columns), listColumns(first))
 	}
 	return nil
 }
