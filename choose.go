@@ -62,6 +62,8 @@ func (p *planner) planKey(ctx context.Context, scan *rewrite.Scan) error {
 	}
 	if p.Guarantee.verifiesOffsets() {
 		scan = scan.Repeatable()
+	} else {
+		scan = scan.InAnyOrder()
 	}
 	by := &byKey{ownStatements: ownStatements{scan.Width()}, scan: scan, exact: p.ChunkRows > 0}
 	p.strategy, p.work = by, state{Strategy: ByKey, Key: storeKey(scan.Key)}

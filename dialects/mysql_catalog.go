@@ -151,20 +151,27 @@ func (mysqlCatalog) Estimate(ctx context.Context, c dialect.Conn, query dialect.
 	}
 	estimate := dialect.Estimate{Known: true}
 	top, loops := steps[0]["id"], map[string]float64{}
+	// InnoDB doubles its count of a range, and with it all the loops that the range drives.
+	halved := map[string]bool{}
 	for _, step := range steps {
 		id, rows := step["id"], max(step.Number("rows"), 1)
 		if loops[id] == 0 {
 			loops[id] = 1
 			if strings.HasPrefix(step["select_type"], "DEPENDENT") {
-				loops[id] = loops[top]
+				loops[id], halved[id] = loops[top], halved[top]
 			}
 		}
-		if strings.Contains(step["extra"], "join buffer") {
-			estimate.Work += rows // the table is read once, not once a row
-		} else {
-			loops[id] *= rows
-			estimate.Work += loops[id]
+		if step["type"] == "range" && loops[id] == 1 {
+			halved[id] = true
 		}
+		work := rows // with a join buffer the table is read once, not once a row
+		if !strings.Contains(step["extra"], "join buffer") {
+			loops[id] *= rows
+			if work = loops[id]; halved[id] {
+				work /= 2
+			}
+		}
+		estimate.Work += work
 		if id == top {
 			estimate.Read = max(estimate.Read, loops[id], rows)
 		}

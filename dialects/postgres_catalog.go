@@ -105,36 +105,6 @@ func (postgresCatalog) DescribeColumn(ctx context.Context, c dialect.Conn, probe
 	return found.column(), err
 }
 
-type postgresPlan struct {
-	Rows     float64        `json:"Plan Rows"`
-	Width    int            `json:"Plan Width"`
-	Cost     float64        `json:"Total Cost"`
-	Role     string         `json:"Parent Relationship"`
-	Workers  float64        `json:"Workers Planned"`
-	Children []postgresPlan `json:"Plans"`
-}
-
-// read returns the most rows that pass through a step on the way to the result.
-func (p *postgresPlan) read() float64 {
-	rows := p.Rows
-	for i := range p.Children {
-		if child := &p.Children[i]; child.Role == "Outer" {
-			rows = max(rows, child.read()*max(p.Workers, 1))
-		}
-	}
-	return rows
-}
-
-func (postgresCatalog) Estimate(ctx context.Context, c dialect.Conn, query dialect.Statement) (dialect.Estimate, error) {
-	query.Text = "EXPLAIN (FORMAT JSON) " + query.Text
-	var plans [1]struct{ Plan postgresPlan }
-	if err := scanJSON(ctx, c, query, &plans); err != nil {
-		return dialect.Estimate{}, err
-	}
-	plan := &plans[0].Plan
-	return dialect.Estimate{Known: true, Rows: plan.Rows, Read: plan.read(), Width: max(plan.Width, 1), Work: plan.Cost}, nil
-}
-
 func (postgresCatalog) Syntax(ctx context.Context, c dialect.Conn, base sqltext.Syntax) (sqltext.Syntax, error) {
 	err := dialect.ScanRow(ctx, c, dialect.Statement{Text: "SELECT current_setting('standard_conforming_strings') = 'off'"}, &base.FlipBackslash)
 	return base, err

@@ -93,7 +93,7 @@ type Estimate struct {
 	Work float64
 	// Seeks is true if a plan without numbers enters its first table through an index.
 	Seeks bool
-	// Rebuilds is true if a plan without numbers scans or builds something whole.
+	// Rebuilds is true if the plan scans or builds something whole that Work does not show.
 	Rebuilds bool
 }
 

@@ -21,9 +21,11 @@ type Scan struct {
 	// window restricts the rows beyond the query's own filter. bounds is all that restricts the key.
 	window, bounds dialect.SQL
 	// ties follows the key in ORDER BY.
-	ties    dialect.SQL
-	sorting dialect.Form
-	inline  bool
+	ties dialect.SQL
+	// anyOrder drops the ORDER BY of a chunk.
+	anyOrder bool
+	sorting  dialect.Form
+	inline   bool
 }
 
 // Window is a further condition on one column.
@@ -156,7 +158,9 @@ func (s *Scan) chunk(condition dialect.SQL, settled int, limit int64) dialect.SQ
 	if s.ownOrder {
 		ending = dialect.Clause("ORDER BY", s.query.text(s.query.Order))
 	}
-	ending = dialect.Join(", ", ending, s.ties)
+	if ending = dialect.Join(", ", ending, s.ties); s.anyOrder {
+		ending = nil
+	}
 	if limit > 0 {
 		ending = dialect.Join(" ", ending, s.query.grammar.Limit(dialect.Bind(limit), nil))
 	}

@@ -51,3 +51,11 @@ func (q *Query) identifying() []Ref {
 	}
 	return refs
 }
+
+// InAnyOrder returns the scan with its chunks unsorted, unless the query has an order, or the key
+// is unique and so tells how far a chunk has come. A join or a view would often have to sort them.
+func (s *Scan) InAnyOrder() *Scan {
+	unsorted := *s
+	unsorted.anyOrder = !s.Unique && len(s.query.OrderBy) == 0
+	return &unsorted
+}

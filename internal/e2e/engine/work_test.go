@@ -164,6 +164,35 @@ func TestWorkFollowsRows(t *testing.T) {
 	})
 }
 
+// With default options, a query over more than a table is split if its chunks repeat no work.
+func TestJoinsAndViewsSplitWhereThatPays(t *testing.T) {
+	long(t)
+	testdb.Each(t, testdb.Servers, func(t *testing.T, db *testdb.DB) {
+		padded(t, db, "items", large(), 20)
+		padded(t, db, "kinds", 10, 20)
+		db.Exec(t, "CREATE VIEW shown AS SELECT * FROM items")
+		byID := splitsql.Options{Key: []string{"id"}}
+		for _, c := range []struct {
+			query string
+			opts  splitsql.Options
+			split bool
+		}{
+			{"SELECT * FROM shown", byID, true},
+			{"SELECT * FROM shown WHERE grp % 2 = 0 OR grp > 5", byID, true},
+			{"WITH c AS (SELECT * FROM items) SELECT * FROM c", byID, true},
+			{"SELECT * FROM (SELECT * FROM items) d", byID, true},
+			{"SELECT i.id, i.pad, k.pad FROM items i LEFT JOIN kinds k ON k.id = i.grp", splitsql.Options{}, true},
+			{"SELECT * FROM items WHERE grp > (SELECT min(grp) FROM items)", splitsql.Options{}, false},
+			{"SELECT i.id FROM items i JOIN (SELECT grp, count(*) n FROM items GROUP BY grp) g ON g.grp = i.grp", splitsql.Options{}, false},
+		} {
+			if plan := inProportion(t, db, c.opts, c.query); (plan.Strategy == splitsql.ByKey) != c.split {
+				t.Errorf("%s: %+v", c.query, plan)
+			}
+		}
+		inProportion(t, db, splitsql.Options{Key: []string{"a.id"}}, "WITH c AS (SELECT * FROM items) SELECT a.id FROM c a JOIN c b ON b.id = a.id")
+	})
+}
+
 func TestConsumerInsertsAsItReads(t *testing.T) {
 	testdb.Each(t, testdb.Local, func(t *testing.T, db *testdb.DB) {
 		db.Numbered(t, "items", 200)
