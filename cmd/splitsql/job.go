@@ -110,24 +110,18 @@ func jobError(err error) error {
 	return unprefixedError{err}
 }
 
-func newJobDeleteCommand() *cobra.Command {
-	var run string
-	cmd := &cobra.Command{
-		Use:   "delete NAME [--run N]",
-		Short: "Delete a job with its history, or one run",
-		Long:  "Delete removes a job with its runs and their outputs, or one run with its outputs. Part files stay.",
-		Args:  jobName(0),
+const passwordAdvice = "give each run the password with --db URL or $" + databaseVariable + ", or in $PGPASSWORD, ~/.pgpass or $MYSQL_PWD"
+
+func notePassword(d *display, url string) {
+	if u, err := source.Parse(url); err == nil && u.HasPassword() {
+		d.infof("The password is not stored: %s.", passwordAdvice)
 	}
-	cmd.Flags().StringVar(&run, "run", "", "delete only run number `N`")
-	cmd.RunE = withStore(func(cmd *cobra.Command, store *jobs.Store, args []string) error {
-		if !cmd.Flags().Changed("run") {
-			return store.Delete(cmd.Context(), args[0])
-		}
-		number, err := runNumber(run)
-		if err != nil {
-			return err
-		}
-		return store.DeleteRun(cmd.Context(), args[0], number)
-	})
-	return cmd
+}
+
+// shellWord quotes text, if need be, for a command that the user may paste.
+func shellWord(text string) string {
+	if text != "" && !strings.ContainsAny(text, " \t\n'\"\\$`!&|;<>(){}[]*?#~") {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
