@@ -14,6 +14,7 @@ import (
 // Materialize says when a join remembers what it emitted.
 type Materialize int
 
+// The choices. [Join.Materialized] reports the outcome.
 const (
 	// Auto materializes unless the stream is InsertOnly or On contains the table's primary key.
 	// In that last case a retraction carries the table's present values. Use Force if it must
@@ -38,7 +39,8 @@ type Options struct {
 	// Left keeps a row with no match, with a nil for each of Columns.
 	Left bool
 	// InsertOnly declares that the stream has no updates or deletes. Apply refuses any.
-	InsertOnly  bool
+	InsertOnly bool
+	// Materialize says whether retractions come from the state or from the table.
 	Materialize Materialize
 
 	// Memory is the most bytes of state kept in memory; 0 is 256 MiB. See ErrStateFull.
@@ -46,8 +48,9 @@ type Options struct {
 	// State keeps the state in tables of a SQLite, PostgreSQL, MySQL or MariaDB database instead,
 	// where it survives a restart and has no limit. It may be the pool given to New.
 	State *sql.DB
-	// StateName tells this join's state from others in State, which requires it. A name serves one
-	// Join at a time, and is refused if it was first used with other options.
+	// StateName tells this join's state from others in State, which requires it. A name has at most
+	// 255 bytes and serves one Join at a time. New refuses one that was first used with another
+	// Table, On, From, Columns or Left, or with the other answer to [Join.Materialized].
 	StateName string
 
 	// CacheSize is the most keys whose matches, or lack of any, are reused between calls, and
@@ -59,7 +62,7 @@ type Options struct {
 	Workers int
 	// Retries is how often a statement is tried again after a transient fault; 0 is 5, -1 is never.
 	Retries int
-	// Dialect is the table's database; nil detects it.
+	// Dialect is the table's database; nil detects it. That of State is always detected.
 	Dialect dialects.Dialect
 }
 

@@ -134,10 +134,9 @@ func sqlServerStatement(t *table, keys []*key) dialect.Statement {
 			conditions = append(conditions, dialect.Compare(t.ref(i), "=", dialect.Bind(v)))
 			// Text is sent as nvarchar, which a varchar index may not seek. The converted key finds
 			// the rows, and the whole one rejects those that only the conversion made equal.
-			collation, varchar := strings.CutPrefix(t.form(i).Name, "varchar ")
-			if _, text := plain(v).(string); text && varchar {
-				converted := dialect.Format("CONVERT(varchar(8000), CONVERT(nvarchar(4000), %s) COLLATE "+collation+")", dialect.Bind(v))
-				conditions = append(conditions, dialect.Compare(t.ref(i), "=", converted))
+			c := t.matched(i)
+			if _, text := plain(v).(string); text && c.Form != nil && (c.Type == "char" || c.Type == "varchar") {
+				conditions = append(conditions, c.Form.Condition(t.ref(i), "=", v))
 			}
 		}
 		queries[n] = append(dialect.Text("SELECT "+strconv.Itoa(n)+rest), dialect.And(conditions...)...)
@@ -148,7 +147,8 @@ func sqlServerStatement(t *table, keys []*key) dialect.Statement {
 // widens reports whether keys for matched column i go as bigint. PostgreSQL would give them the
 // column's own integer type, and fail on one that does not fit.
 func (t *table) widens(i int) bool {
-	return t.spec.Syntax.Flavor == sqltext.Postgres && t.form(i).Max > 0
+	form := t.matched(i).Form
+	return t.spec.Syntax.Flavor == sqltext.Postgres && form != nil && form.Max > 0
 }
 
 // bindable returns what to send for v in matched column i, or nil if it equals nothing there.

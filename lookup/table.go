@@ -86,10 +86,5 @@ func (t *table) indexed() bool {
 	})
 }
 
-// form returns the key form of matched column i, which is zero if there is none.
-func (t *table) form(i int) dialect.Form {
-	if form := t.facts.Column(t.on[i]).Form; form != nil {
-		return *form
-	}
-	return dialect.Form{}
-}
+// matched returns what the catalog says of matched column i.
+func (t *table) matched(i int) *dialect.Column { return t.facts.Column(t.on[i]) }
