@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -124,8 +125,7 @@ func (r *Run) follow(ctx context.Context, from Source) (*splitsql.Cursor, error)
 	}
 	cur, err := from.DB.Follow(ctx, r.progress.Checkpoint, mark, from.Query, from.Args...)
 	if err != nil {
-		return nil, rewordedError{err, strings.NewReplacer("splitsql: ", "", "Watermark.Column", "the input column",
-			"Watermark.After", fmt.Sprintf("the value %q", r.progress.After))}
+		return nil, rewordedError{err, r.progress.After}
 	}
 	return cur, nil
 }
@@ -133,10 +133,17 @@ func (r *Run) follow(ctx context.Context, from Source) (*splitsql.Cursor, error)
 // rewordedError is an error of the library's that names the job's inputs in place of its own fields.
 type rewordedError struct {
 	error
-	words *strings.Replacer
+	after string
 }
 
-func (e rewordedError) Error() string { return e.words.Replace(e.error.Error()) }
+// keyAdvice is a way out that a job lacks.
+var keyAdvice = regexp.MustCompile(`(;|, or) name [^;,]* in Options\.Key`)
+
+func (e rewordedError) Error() string {
+	words := strings.NewReplacer("splitsql: ", "", "Watermark.Column", "the input column", "Watermark.After", fmt.Sprintf("the value %q", e.after))
+	return words.Replace(keyAdvice.ReplaceAllString(e.error.Error(), ""))
+}
+
 func (e rewordedError) Unwrap() error { return e.error }
 
 func (r *Run) save(ctx context.Context, state export.State) error {

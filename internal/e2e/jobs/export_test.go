@@ -279,4 +279,8 @@ func TestMistakes(t *testing.T) {
 	equal(t, "status", u.history()[0].Status, "failed")
 	u.job("edit", "j", "--set", "value=0")
 	u.adds(1, 1)
+
+	// A job has no --key to advise.
+	u.job("edit", "j", "--set", "query=SELECT grp, count(*) FROM items GROUP BY grp")
+	u.fails(1, "a group could span chunks\n", "run", "j")
 }
