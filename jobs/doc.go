@@ -1,6 +1,6 @@
 // Package jobs keeps what recurring work must remember: its inputs, and the
 // history of its runs. The store is a SQLite, PostgreSQL, MySQL or MariaDB
-// database that the caller opens with any driver.
+// database that the caller opens.
 //
 // # Declaring and editing
 //

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/splitsql/splitsql/internal/detect"
@@ -60,7 +61,7 @@ func flavorOf(ctx context.Context, db *sql.DB) (flavor, error) {
 			return f, nil
 		}
 	}
-	return flavor{}, errors.New("jobs can be stored in SQLite, PostgreSQL, MySQL or MariaDB, and this driver is for none of them")
+	return flavor{}, fmt.Errorf("jobs can be stored in SQLite, PostgreSQL, MySQL or MariaDB, and %T is no known driver for those", db.Driver())
 }
 
 // spell translates one of the store's own statements, in which every ? is a parameter.

@@ -32,8 +32,8 @@ type Input struct {
 	// What they store does not change.
 	Overrides []string
 
-	// Value is what was last written to this input; nil is unset.
-	// [Job.Value] gives the value in force.
+	// Value is the first value in [Store.Create], and later what was last written
+	// to this input; nil is unset. [Job.Value] gives the value in force.
 	Value any
 
 	written stamp

@@ -101,7 +101,7 @@ func (q session) version(ctx context.Context) (int, error) {
 
 func checkVersion(found, known int) error {
 	if found > known {
-		return fmt.Errorf("%w: its schema has version %d, newer than this program's %d; upgrade splitsql", ErrNewerSchema, found, known)
+		return fmt.Errorf("its schema has version %d, newer than this program's %d; upgrade splitsql", found, known)
 	}
 	return nil
 }

@@ -18,20 +18,22 @@ var (
 	ErrNotEditable = errors.New("not editable")           // the input belongs to the other editor
 	ErrRunning     = errors.New("already running")        // a run holds the job's claim
 	ErrClaimLost   = errors.New("the run lost its claim") // another run may have taken over
-	ErrNewerSchema = errors.New("the store is too new")   // a later release has migrated it
 )
 
 // Store holds jobs, in tables whose names begin with "splitsql_". Any number of
-// goroutines and processes may share one. Names are case-sensitive, and times
-// come from the database's clock.
+// goroutines and processes may share one. Names are case-sensitive and have at
+// most 200 bytes. Times come from the database's clock.
 type Store struct {
 	db     *sql.DB
 	flavor flavor
 }
 
 // Open returns the store in db, having created or migrated its tables if need
-// be. The caller keeps db and closes it. A run renews its claim through db, so
-// the run's own work must leave a connection free.
+// be, and refuses one that a later release has migrated. The driver must be pgx,
+// lib/pq, go-sql-driver/mysql, modernc.org/sqlite or mattn/go-sqlite3, or wrap one.
+//
+// The caller keeps db and closes it. A run renews its claim through db, so the
+// run's own work must leave a connection free.
 func Open(ctx context.Context, db *sql.DB) (*Store, error) {
 	flavor, err := flavorOf(ctx, db)
 	if err != nil {
@@ -52,8 +54,9 @@ func wrap(job string, err error) error {
 	return fmt.Errorf("jobs: job %q: %w", job, err)
 }
 
-// Create declares a job. It refuses an input that overrides itself or an unknown
-// input, overrides that form a cycle, and a UserOnly input that overrides another.
+// Create declares a job, or gives [ErrExists]. It refuses an input that overrides
+// itself or an unknown input, overrides that form a cycle, and a UserOnly input that
+// overrides another UserOnly input.
 func (s *Store) Create(ctx context.Context, job string, inputs ...Input) error {
 	if err := checkName("a job", job); err != nil {
 		return fmt.Errorf("jobs: %w", err)
@@ -99,7 +102,7 @@ func (q session) insertInputs(ctx context.Context, job string, inputs []Input) e
 	return nil
 }
 
-// Job returns one job.
+// Job returns one job, or [ErrNotFound].
 func (s *Store) Job(ctx context.Context, job string) (Job, error) {
 	var found Job
 	err := s.read(ctx, func(q session) (err error) {

@@ -51,8 +51,9 @@ func TestConcurrentFirstOpens(t *testing.T) {
 func TestNewerSchemaIsRefused(t *testing.T) {
 	eachStore(t, func(t *testing.T, f fixture) {
 		f.db.Exec(t, "INSERT INTO splitsql_schema (version) VALUES (1000)")
-		_, err := jobs.Open(t.Context(), f.db.Pool)
-		wantErr(t, err, jobs.ErrNewerSchema)
+		if _, err := jobs.Open(t.Context(), f.db.Pool); err == nil || !strings.Contains(err.Error(), "version 1000, newer") {
+			t.Errorf("got %v", err)
+		}
 	})
 }
 
