@@ -79,7 +79,9 @@ func (f *fleetFlags) export(cmd *cobra.Command, r *exportRequest) (err error) {
 	}
 	defer e.server.Close()
 	run, attached, err := e.start(ctx)
-	if err != nil {
+	if errors.As(err, new(serviceerror.ServiceError)) {
+		return fmt.Errorf("the Temporal server at %s did not start the workflow: %w", e.server.address, err)
+	} else if err != nil {
 		return err
 	}
 	final, err := e.await(ctx, run, attached)
@@ -212,6 +214,8 @@ func (e *fleetExport) explain(err error) error {
 		return nil
 	case failure.Type() == cluster.FailureOccupied:
 		return withCode(exitState, errors.New(failure.Message()))
+	case failure.Type() == cluster.FailureNotARead:
+		return withCode(exitUsage, errors.New(failure.Message()))
 	}
 	return errors.New("the workflow failed: " + strings.TrimPrefix(failure.Message(), "splitsql: "))
 }

@@ -89,7 +89,10 @@ func (e *exporter) resolve(ctx context.Context, r Request, scan *temporal.Scan) 
 		texts[i] = string(arg)
 	}
 	scan.Query, scan.Args = string(r.Query), source.Args(e.db.Flavor(), texts)
-	return e.db.CheckRead(ctx, scan.Query)
+	if err = e.db.CheckRead(ctx, scan.Query); errors.Is(err, source.ErrNotARead) {
+		return sdk.NewNonRetryableApplicationError(err.Error(), FailureNotARead, nil)
+	}
+	return err
 }
 
 // in runs fn on the folder that begin has claimed.

@@ -30,6 +30,8 @@ const (
 	FailureComplete = "splitsql.ExportComplete"
 	// FailureOccupied says that it holds another.
 	FailureOccupied = "splitsql.FolderOccupied"
+	// FailureNotARead says that the statement is not one read.
+	FailureNotARead = "splitsql.NotARead"
 )
 
 // Request is the Params of an export's scan. The workers turn it into SQL, since only they need know

@@ -114,7 +114,7 @@ func TestExport(t *testing.T) {
 			testdb.SameSequence(t, plain(t, db, query), exported(t, out))
 		}
 		s.run(t, queue, "export", "--query", "SELECT absent FROM items", "--out", root+"/bad/").ends(t, 1, "absent")
-		s.run(t, queue, "export", "--query", "DELETE FROM items", "--out", root+"/bad/").ends(t, 1, "only reads")
+		s.run(t, queue, "export", "--query", "DELETE FROM items", "--out", root+"/bad/").ends(t, 2, "only reads")
 		if left := must(os.ReadDir(root + "/bad")); len(left) > 0 || db.Int(t, "SELECT count(*) FROM items") != 500 {
 			t.Errorf("failed exports deleted rows, or left %v", left)
 		}
