@@ -16,7 +16,8 @@ import (
 // fails the scan at once, as does a non-retryable ApplicationError of the Temporal SDK. Other errors
 // fail it after five tries without progress.
 type Handler struct {
-	// Read reads all that remains of one part. A retry continues from the last [Part.Save], so without
+	// Read reads all that remains of one part; to return nil earlier fails the scan. It runs for several
+	// parts at once, and need not close rows. A retry continues from the last [Part.Save], so without
 	// one it has the whole part again.
 	Read func(ctx context.Context, part *Part, rows *splitsql.Cursor) error
 
@@ -33,8 +34,9 @@ type Handler struct {
 	Abort func(ctx context.Context, job Job) error
 }
 
-// ForEachRow returns a handler that calls fn for each row, with the cursor on that row. A row counts
-// as handled for good when fn returns nil, so fn must not leave its effect in a buffer.
+// ForEachRow returns a handler that calls fn for each row, with the cursor on that row: fn may Scan it,
+// and must not call Next or Close. Calls for different parts run at once. A row counts as handled for
+// good when fn returns nil, so fn must not leave its effect in a buffer.
 func ForEachRow(fn func(ctx context.Context, row *splitsql.Cursor) error) Handler {
 	return Handler{Read: func(ctx context.Context, part *Part, rows *splitsql.Cursor) error {
 		rows.OnCheckpoint(heartbeatInterval, func(at splitsql.Checkpoint) error { return part.Save(at, nil) })
@@ -60,7 +62,8 @@ type Job struct {
 // Result is a finished part.
 type Result struct {
 	// Part is its Part.Number.
-	Part int   `json:"part"`
+	Part int `json:"part"`
+	// Rows counts each row of the part once, however many attempts read it.
 	Rows int64 `json:"rows"`
 	// State is what was last given to [Part.Save], as JSON, or nil.
 	State json.RawMessage `json:"state,omitempty"`

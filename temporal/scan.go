@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 )
 
-// Scan is a query, and what to do with its rows. It is the input of [Workflow].
+// Scan is a query, and what to do with its rows. It is the input of the workflow.
 type Scan struct {
 	Query string `json:"query"`
 	// Args may be whatever database/sql itself converts, uint64, slices of those, and sql.NamedArg.

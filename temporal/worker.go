@@ -19,7 +19,7 @@ import (
 // db an account that may only read.
 func Register(r worker.Registry, db *sql.DB, opts splitsql.Options, handlers map[string]Handler) {
 	a := &activities{pool: db, options: opts, handlers: maps.Clone(handlers)}
-	r.RegisterWorkflowWithOptions(Workflow, workflow.RegisterOptions{Name: WorkflowName})
+	r.RegisterWorkflowWithOptions(scanWorkflow, workflow.RegisterOptions{Name: WorkflowName})
 	r.RegisterActivityWithOptions(a.begin, activity.RegisterOptions{Name: beginActivity})
 	r.RegisterActivityWithOptions(a.partition, activity.RegisterOptions{Name: partitionActivity})
 	r.RegisterActivityWithOptions(a.read, activity.RegisterOptions{Name: readActivity})
@@ -30,9 +30,11 @@ func Register(r worker.Registry, db *sql.DB, opts splitsql.Options, handlers map
 
 // WorkerOptions returns options for worker.New that spread parts evenly, and keep the rows that a
 // retry repeats to a few seconds' worth. The worker reads at most that many parts at once; 0 or less is 8.
+//
+// The limit is a Tuner, which counts any activity, so give scans a worker and a task queue of their own.
 func WorkerOptions(parts int) worker.Options {
 	if parts <= 0 {
-		parts = 8
+		parts = usualInFlight
 	}
 	usual, _ := worker.NewFixedSizeTuner(worker.FixedSizeTunerOptions{}) // the defaults cannot fail
 	return worker.Options{

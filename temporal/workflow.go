@@ -13,7 +13,8 @@ import (
 	"github.com/splitsql/splitsql/internal/paging"
 )
 
-// WorkflowName is the workflow type under which [Register] registers [Workflow].
+// WorkflowName is the type of the workflow that [Register] registers, for starting it as a child
+// workflow. Its input is a [Scan]. Its result, and its answer to the query "progress", is a [Progress].
 const WorkflowName = "splitsql.Scan"
 
 // These names are in recorded histories.
@@ -40,6 +41,9 @@ const (
 	inputBytes = 2 << 20
 )
 
+// usualInFlight is the default for the parts that run at once, in a scan and on a worker.
+const usualInFlight = 8
+
 // A part whose worker dies is offered to the others after heartbeatTimeout and longestBackoff at most.
 const (
 	heartbeatInterval = time.Second
@@ -51,9 +55,10 @@ const (
 // Progress is how far a scan has come. It is also the result of the workflow.
 type Progress struct {
 	// Parts is 0 until the query has been cut. It may shrink, if the key has fewer values than expected.
-	Parts   int `json:"parts"`
+	Parts int `json:"parts"`
+	// Done counts the parts that have ended, and Running those that a worker is reading or is about to.
 	Done    int `json:"done"`
-	Running int `json:"running"` // or waiting for a worker
+	Running int `json:"running"`
 	// Rows are those of the parts that are done. [QueryProgress] adds what running parts have saved.
 	Rows int64 `json:"rows"`
 	// EstimatedRows is a rough size of the whole result, or 0 if none is known.
@@ -82,9 +87,8 @@ type hooks struct {
 	Abort  bool `json:"abort,omitempty"`
 }
 
-// Workflow runs a scan, and answers the query "progress" with a [Progress]. Start it with [Start], or
-// as a child workflow. A change to the commands that it issues must be put behind workflow.GetVersion.
-func Workflow(ctx workflow.Context, scan Scan) (Progress, error) {
+// scanWorkflow runs a scan. A change to the commands that it issues must be put behind workflow.GetVersion.
+func scanWorkflow(ctx workflow.Context, scan Scan) (Progress, error) {
 	r := &run{scan: scan, ledger: ledger{ID: workflow.GetInfo(ctx).WorkflowExecution.RunID, Started: workflow.Now(ctx).UTC()}}
 	continued := scan.earlier != nil
 	if continued {
@@ -176,7 +180,7 @@ func (r *run) readParts(ctx workflow.Context) error {
 	if err != nil {
 		return permanent(err)
 	}
-	limit := min(cmp.Or(r.scan.InFlight, 8), inputBytes/size)
+	limit := min(cmp.Or(r.scan.InFlight, usualInFlight), inputBytes/size)
 	ctx, stop := workflow.WithCancel(ctx)
 	defer stop() // the first error stops the other parts
 	running := workflow.NewSelector(ctx)

@@ -24,7 +24,7 @@ var silent = log.NewStructuredLogger(slog.New(slog.DiscardHandler))
 // If this fails, a change would break the scans that are running when workers are upgraded.
 func TestRecordedHistoryReplays(t *testing.T) {
 	replayer := worker.NewWorkflowReplayer()
-	replayer.RegisterWorkflowWithOptions(Workflow, workflow.RegisterOptions{Name: WorkflowName})
+	replayer.RegisterWorkflowWithOptions(scanWorkflow, workflow.RegisterOptions{Name: WorkflowName})
 	if err := replayer.ReplayWorkflowHistoryFromJSONFile(silent, "testdata/history-v1.json"); err != nil {
 		t.Fatal(err)
 	}
@@ -36,7 +36,7 @@ func TestOneRunOf100000PartsFitsTheLimits(t *testing.T) {
 	suite.SetLogger(silent)
 	env, accepted := suite.NewTestWorkflowEnvironment(), make(chan []Result, pageParts)
 	state := json.RawMessage(`"` + strings.Repeat("x", 5000) + `"`) // 2.5 MB for the page
-	env.RegisterWorkflowWithOptions(Workflow, workflow.RegisterOptions{Name: WorkflowName})
+	env.RegisterWorkflowWithOptions(scanWorkflow, workflow.RegisterOptions{Name: WorkflowName})
 	env.RegisterActivityWithOptions(func(_ context.Context, _ Job, rest *paging.Rest) (page, error) {
 		return page{Parts: make([]splitsql.Checkpoint, pageParts), Rest: &paging.Rest{Parts: rest.Parts - pageParts}}, nil
 	}, activity.RegisterOptions{Name: partitionActivity})
