@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"log/slog"
+	"os"
 	"strings"
 	"testing"
 
@@ -25,8 +26,26 @@ var silent = log.NewStructuredLogger(slog.New(slog.DiscardHandler))
 func TestRecordedHistoryReplays(t *testing.T) {
 	replayer := worker.NewWorkflowReplayer()
 	replayer.RegisterWorkflowWithOptions(scanWorkflow, workflow.RegisterOptions{Name: WorkflowName})
-	if err := replayer.ReplayWorkflowHistoryFromJSONFile(silent, "testdata/history-v1.json"); err != nil {
+	for _, sample := range []string{"history-v1.json", "continued-v1.json", "failed-v1.json"} {
+		if err := replayer.ReplayWorkflowHistoryFromJSONFile(silent, "testdata/"+sample); err != nil {
+			t.Errorf("%s: %v", sample, err)
+		}
+	}
+}
+
+// A history holds no heartbeats, and the server keeps them through an upgrade of the workers too.
+func TestHeartbeatOfVersion1(t *testing.T) {
+	var beat heartbeat
+	data, err := os.ReadFile("testdata/heartbeat-v1.json")
+	if err != nil {
 		t.Fatal(err)
+	}
+	var state struct{ Sum int }
+	if err = json.Unmarshal(data, &beat); err == nil {
+		err = (&Part{from: beat.position}).Restore(&state)
+	}
+	if err != nil || beat.Checkpoint == (splitsql.Checkpoint{}) || beat.Rows != 7 || beat.Farthest != 9 || beat.Attempt != 2 || state.Sum != 28 {
+		t.Errorf("got %+v with %+v: %v", beat, state, err)
 	}
 }
 

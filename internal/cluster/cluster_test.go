@@ -33,6 +33,38 @@ func TestManifestVersions(t *testing.T) {
 	}
 }
 
+// The sample is the input of an activity. Workers that are upgraded during an export must finish it.
+func TestExportBegunByVersion1(t *testing.T) {
+	var sample struct {
+		Job     temporal.Job
+		Results []temporal.Result
+	}
+	data, err := os.ReadFile("testdata/accept-v1.json")
+	check(t, err)
+	check(t, json.Unmarshal(data, &sample))
+	var r Request
+	check(t, json.Unmarshal(sample.Job.Scan.Params, &r))
+	if sample.Job.Scan.Handler != HandlerName || r.Out != "/mnt/exports/orders" || r.Database != "shop" || r.PartRate != 80000 {
+		t.Errorf("got %+v for the handler %s", r, sample.Job.Scan.Handler)
+	}
+
+	r.Out = t.TempDir()
+	sample.Job.Scan.Params, _ = json.Marshal(r)
+	staging := filepath.Join(r.Out, ".splitsql-01798210622000786238-9b6f35f06c0a")
+	check(t, os.MkdirAll(filepath.Join(staging, "columns"), 0o777))
+	check(t, os.WriteFile(filepath.Join(staging, "columns", "columns.json"), []byte(`[{"name":"id","type":"int64"}]`), 0o666))
+	check(t, os.WriteFile(filepath.Join(staging, ".0-YBHAGTWIUJ-00001.csv.gz.tmp"), make([]byte, 9382), 0o666))
+	f, err := openFolder("", sample.Job, false)
+	check(t, err)
+	defer func() { _ = f.Close() }()
+	check(t, f.accept(sample.Results))
+	_, err = f.publish(temporal.Progress{Done: 1, Rows: 3302})
+	check(t, err)
+	if m, err := ReadManifest(f.FS()); err != nil || m.Export != "f43765f5dae57ec9fb183eef84a64002" || m.Files[0].Name != "part-00001.csv.gz" {
+		t.Errorf("got %+v, %v", m, err)
+	}
+}
+
 // stage claims out for a job, and has one file of one row accepted.
 func stage(t *testing.T, out, id string, started int64) (*folder, []temporal.Result) {
 	t.Helper()
