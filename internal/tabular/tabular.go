@@ -47,11 +47,11 @@ var (
 	codecNames  = map[string]Compression{"gz": Gzip, "gzip": Gzip, "zst": Zstd, "zstd": Zstd, "none": None}
 )
 
-// Choose returns the encoding for a file at path, which may be empty. A format or compression
+// Choose returns the encoding for a file or folder at path, which may be empty. A format or compression
 // that is not empty wins over the extensions of path. All three may be in any letter case.
 func Choose(path, format, compression string, spreadsheet bool) (Encoding, error) {
 	e := Encoding{Format: CSV, Spreadsheet: spreadsheet}
-	rest, ext := cutExtension(path)
+	rest, ext := cutExtension(filepath.Clean(path))
 	if c := codecNames[ext]; c == Gzip || c == Zstd {
 		e.Compression = c
 		_, ext = cutExtension(rest)
