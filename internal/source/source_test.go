@@ -62,7 +62,7 @@ func TestQuoteTable(t *testing.T) {
 		{sqltext.SQLServer, "dbo.[a]]b]", "[dbo].[a]]b]"},
 		{sqltext.SQLite, "select", `"select"`},
 	} {
-		if got := QuoteTable(c.flavor, c.table); got != c.want {
+		if got := quoteTable(c.flavor, c.table); got != c.want {
 			t.Errorf("%s: got %s, want %s", c.table, got, c.want)
 		}
 	}
@@ -123,6 +123,7 @@ func TestSQLiteIsOnlyRead(t *testing.T) {
 	}
 	for query, read := range map[string]bool{
 		"DELETE FROM t": false, "SELECT 1; SELECT 2": false, "/* a */ ; -- b\n": false, "/* a */ SELECT ';' /* b */; -- c": true,
+		"SELECT '\xff'; SELECT 2": false, "VALUES (1); VALUES (2)": false, "VALUES (1);": true,
 	} {
 		if err := db.CheckRead(t.Context(), query); errors.Is(err, ErrNotARead) == read {
 			t.Errorf("%q: CheckRead gave %v", query, err)

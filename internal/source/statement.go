@@ -26,7 +26,7 @@ var onlyComments = regexp.MustCompile(`^(?:[\s;]|--.*|#.*|/\*(?:[^*]|\*+[^*/])*\
 func (db *DB) TableQuery(ctx context.Context, table string) (string, error) {
 	flavor := db.Flavor()
 	names := slices.Compact([]string{
-		QuoteTable(flavor, table), quoteParts(flavor, strings.SplitN(table, ".", 2)), quoteParts(flavor, []string{table}),
+		quoteTable(flavor, table), quoteParts(flavor, strings.SplitN(table, ".", 2)), quoteParts(flavor, []string{table}),
 	})
 	if len(names) == 1 {
 		return "SELECT * FROM " + names[0], nil
@@ -42,8 +42,8 @@ func (db *DB) TableQuery(ctx context.Context, table string) (string, error) {
 	return "", first
 }
 
-// QuoteTable is the quoting of TableQuery, without a look at the database.
-func QuoteTable(flavor sqltext.Flavor, table string) string {
+// quoteTable reads a name as SQL does, and quotes it.
+func quoteTable(flavor sqltext.Flavor, table string) string {
 	name, err := sqltext.ParseName(table, sqltext.Syntax{Flavor: flavor})
 	if err != nil {
 		return quoteParts(flavor, []string{table})
@@ -73,13 +73,14 @@ func quoteParts(flavor sqltext.Flavor, parts []string) string {
 // CheckRead returns an ErrNotARead unless query is one read. A read-only session stops what the
 // text does not show, such as a function that writes; without one, volatile functions are refused.
 func (db *DB) CheckRead(ctx context.Context, query string) error {
-	statement := sqltext.Analyze(query, sqltext.Syntax{Flavor: db.Flavor()})
+	syntax := sqltext.Syntax{Flavor: db.Flavor()}
+	statement := sqltext.Analyze(query, syntax)
 	switch {
 	case onlyComments.MatchString(query):
 		return fmt.Errorf("there is no statement, only comments; %w", ErrNotARead)
 	case statement.Writes:
 		return fmt.Errorf("the statement may write or lock, or has a syntax error; %w, without INTO or FOR UPDATE", ErrNotARead)
-	case strings.Contains(statement.Refusal, "several statements"):
+	case !statement.Query && !isOneStatement(query, syntax):
 		return fmt.Errorf("there are several statements; %w", ErrNotARead)
 	case !db.unguarded:
 		return nil
@@ -96,6 +97,11 @@ func (db *DB) CheckRead(ctx context.Context, query string) error {
 		}
 	}
 	return nil
+}
+
+// isOneStatement puts SELECT before the text, so that Query also answers for SHOW, VALUES and the like.
+func isOneStatement(text string, syntax sqltext.Syntax) bool {
+	return sqltext.Analyze("SELECT "+text, syntax).Query
 }
 
 // Args turns arguments that were typed as text into bind values. Servers convert text to the type
