@@ -1,6 +1,6 @@
 // Package export drains a cursor into files, so that each row lands once however the process ends.
 //
-// [WriteParts] and [Settle] are for callers that store the state themselves. [Target] is the
+// [WriteParts] and [Reveal] are for callers that store the state themselves. [Target] is the
 // whole of `splitsql export`: a locked output that keeps its state beside it and appears when it
 // is complete.
 package export

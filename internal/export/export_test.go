@@ -84,7 +84,6 @@ func TestWritePartsResumesFromTheStoredState(t *testing.T) {
 		t.Run(strconv.FormatBool(hidden), func(t *testing.T) {
 			t.Parallel()
 			open, dir := items(t), t.TempDir()
-			check(t, os.WriteFile(filepath.Join(dir, "other-00001.csv"), nil, 0o600))
 			var stored []byte
 			last, err := WriteParts(t.Context(), open(State{}), Parts{Dir: dir, Prefix: "run-a", Hidden: hidden, Save: func(s State) (err error) {
 				if stored != nil {
@@ -101,10 +100,10 @@ func TestWritePartsResumesFromTheStoredState(t *testing.T) {
 			}
 
 			last, err = WriteParts(t.Context(), open(from), Parts{Dir: dir, Prefix: "run-b", From: from, Hidden: hidden}, asCSV)
-			check(t, errors.Join(err, Verify(dir, last.Parts), Settle(dir, "run-", last.Parts), Settle(dir, "run-", last.Parts)))
-			eachOnce(t, filepath.Join(dir, "*"))
-			if entries, _ := os.ReadDir(dir); last.Rows() != testRows || !last.Checkpoint.Done() || len(entries) != len(last.Parts)+1 {
-				t.Errorf("the state has %d rows in %v, and the folder holds %v", last.Rows(), last.Parts, entries)
+			check(t, errors.Join(err, Reveal(dir, last.Parts), Reveal(dir, last.Parts)))
+			eachOnce(t, filepath.Join(dir, "[^.]*"))
+			if visible, _ = filepath.Glob(filepath.Join(dir, "[^.]*")); last.Rows() != testRows || !last.Checkpoint.Done() || len(visible) != len(last.Parts) {
+				t.Errorf("the state has %d rows in %v, and the folder shows %v", last.Rows(), last.Parts, visible)
 			}
 		})
 	}

@@ -30,7 +30,7 @@ type Parts struct {
 	// up to 30 s apart, only while rows arrive, and whenever the checkpoint is Done. The last state
 	// may come twice.
 	Save func(State) error
-	// Hidden leaves each part under its hidden name until Settle. Otherwise it gets its own name as
+	// Hidden leaves each part under its hidden name until Reveal. Otherwise it gets its own name as
 	// soon as Save has returned. A writer that may have been replaced without knowing must set it.
 	Hidden bool
 	// Always writes a file with no rows if there would otherwise be none, so that the columns are known.
@@ -42,7 +42,7 @@ type Parts struct {
 // A part is written under a hidden name, and is complete and never touched again by the time a state
 // names it. So if each saved state replaces the last, and a new run starts from the stored one under
 // splitsql.ExactlyOnce, the parts of the final state hold each row once. Whatever else a crash or an
-// error leaves in the folder is hidden, and [Settle] removes it.
+// error leaves in the folder is hidden, and is the caller's to remove.
 func WriteParts(ctx context.Context, cur *splitsql.Cursor, parts Parts, opts Options) (State, error) {
 	if !plainName(parts.Prefix) {
 		_ = cur.Close()
@@ -81,35 +81,6 @@ func Reveal(dir string, parts []Part) error {
 		}
 	}
 	return syncFolder(dir)
-}
-
-// Verify checks that each part is in dir, hidden or not, with the size that was saved.
-func Verify(dir string, parts []Part) error {
-	for _, p := range parts {
-		info, err := os.Stat(hiddenPath(dir, p.Name))
-		if errors.Is(err, fs.ErrNotExist) {
-			info, err = os.Stat(filepath.Join(dir, p.Name))
-		}
-		if err != nil {
-			return fmt.Errorf("a saved part is missing: %w", err)
-		}
-		if info.Size() != p.Bytes {
-			return fmt.Errorf("the saved part %s has %d bytes instead of %d", p.Name, info.Size(), p.Bytes)
-		}
-	}
-	return nil
-}
-
-// Settle makes a folder agree with stored state. It reveals the parts in keep, and removes every
-// other part file, hidden or not, whose name starts with prefix. It touches no other file, and may
-// be repeated. Call it before resuming, or for Hidden parts when all writers are done.
-//
-// The prefix is matched as text: "run-1" takes in "run-10-00001.csv", and "run-1-" does not.
-func Settle(dir, prefix string, keep []Part) error {
-	if err := Reveal(dir, keep); err != nil {
-		return err
-	}
-	return removeParts(dir, keep, func(name string) bool { return strings.HasPrefix(name, prefix) })
 }
 
 // removeParts removes the part files whose visible name is chosen and not in keep.

@@ -101,12 +101,12 @@ func decodeState(data []byte) (saved, error) {
 
 func (j Job) differenceFrom(now *Job) error {
 	switch {
+	case j.Database != now.Database: // first, since the query for a table differs with the kind of database
+		return errors.New("it is that of another database")
 	case j.Query != now.Query:
 		return errors.New("it is that of another query")
 	case j.Args != now.Args:
 		return errors.New("it is that of the same query with different arguments")
-	case j.Database != now.Database:
-		return errors.New("it is that of another database")
 	case j.Encoding != now.Encoding:
 		return errors.New("it has another --format, --compress or --spreadsheet")
 	}

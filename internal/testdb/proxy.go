@@ -14,7 +14,6 @@ type Link struct {
 	CutAfter  int64         // cut each connection once the server has sent this many bytes on it
 	Rate      int64         // most bytes a second, for each connection and direction
 	RoundTrip time.Duration // added to each exchange; it does not lower the throughput
-	Record    bool          // keep the bytes for [Proxy.Recorded]
 }
 
 // Traffic counts what has passed a [Proxy].
@@ -37,10 +36,9 @@ type Proxy struct {
 	close    context.CancelFunc
 	running  sync.WaitGroup
 
-	mu       sync.Mutex
-	traffic  Traffic
-	open     map[*relay]bool
-	recorded []*[]byte
+	mu      sync.Mutex
+	traffic Traffic
+	open    map[*relay]bool
 }
 
 // Proxy returns the database as seen through a new proxy, which is closed when the test ends.
@@ -95,17 +93,6 @@ func (p *Proxy) Traffic() Traffic {
 	traffic := p.traffic
 	traffic.Open = int64(len(p.open))
 	return traffic
-}
-
-// Recorded returns the bytes of each connection and direction, one stream after another.
-func (p *Proxy) Recorded() []byte {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	var all []byte
-	for _, stream := range p.recorded {
-		all = append(all, *stream...)
-	}
-	return all
 }
 
 // relay is one connection through the proxy.
@@ -174,7 +161,6 @@ func (r *relay) receive(ctx context.Context, from net.Conn, packets chan<- packe
 	defer close(packets)
 	var (
 		buffer   = make([]byte, 32<<10)
-		stream   = r.newStream()
 		pace     = pacer{rate: r.link.Rate}
 		left     = r.link.CutAfter
 		limited  = left > 0 && from == r.server
@@ -190,7 +176,7 @@ func (r *relay) receive(ctx context.Context, from net.Conn, packets chan<- packe
 			left -= int64(n)
 			finished = left == 0
 		}
-		r.count(from, stream, buffer[:n], finished)
+		r.count(from, n, finished)
 		pace.wait(ctx, n)
 		select {
 		case packets <- packet{slices.Clone(buffer[:n]), time.Now().Add(r.link.RoundTrip / 2)}:
@@ -200,32 +186,18 @@ func (r *relay) receive(ctx context.Context, from net.Conn, packets chan<- packe
 	}
 }
 
-func (p *Proxy) newStream() *[]byte {
-	if !p.link.Record {
-		return nil
-	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	stream := new([]byte)
-	p.recorded = append(p.recorded, stream)
-	return stream
-}
-
-func (r *relay) count(from net.Conn, stream *[]byte, data []byte, cut bool) {
+func (r *relay) count(from net.Conn, n int, cut bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if stream != nil {
-		*stream = append(*stream, data...)
-	}
 	if cut {
 		r.traffic.Cuts++
 	}
 	if from == r.client {
-		r.traffic.ToServer += int64(len(data))
+		r.traffic.ToServer += int64(n)
 		r.asked = true
 		return
 	}
-	r.traffic.ToClient += int64(len(data))
+	r.traffic.ToClient += int64(n)
 	if r.asked {
 		r.traffic.RoundTrips++
 		r.asked = false

@@ -45,17 +45,14 @@ func must(t testing.TB, err error) {
 	}
 }
 
-func TestProxyCountsAndRecords(t *testing.T) {
-	conn, proxy := dialEcho(t, testdb.Link{Record: true})
+func TestProxyCounts(t *testing.T) {
+	conn, proxy := dialEcho(t, testdb.Link{})
 	for _, message := range []string{"a", "b", "c"} {
 		exchange(t, conn, []byte(message))
 	}
 	want := testdb.Traffic{Connections: 1, Open: 1, RoundTrips: 3, ToServer: 3, ToClient: 3}
 	if got := proxy.Traffic(); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
-	}
-	if got := string(proxy.Recorded()); got != "abcabc" {
-		t.Errorf("recorded %q", got)
 	}
 	proxy.CutAll()
 	if _, err := conn.Read(make([]byte, 1)); err == nil {
