@@ -132,6 +132,9 @@ func markStart(cmd *cobra.Command, started *bool) {
 // oneLine words an error for a person: on one line, and with no password even if the user put a
 // URL where it does not belong.
 func oneLine(err error) string {
+	if errors.Is(err, splitsql.ErrResultChanged) { // the library's way out is a guarantee, which no flag sets
+		return "result changed: the rows already written are no longer those that the query gives"
+	}
 	words := strings.Fields(strings.TrimPrefix(err.Error(), "splitsql: "))
 	return redact.Passwords(inFlags.Replace(strings.Join(words, " ")))
 }
@@ -140,5 +143,5 @@ func oneLine(err error) string {
 var inFlags = strings.NewReplacer(
 	"Options.Key", "--key",
 	"SnapshotRequired", "--snapshot required",
-	"; resume under AtLeastOnce or AtMostOnce, or start again", "",
+	"MustSplit", "--must-split",
 )

@@ -38,12 +38,9 @@ func newExplainCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&resume, "resume", false, "plan as export --resume does")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the plan as JSON")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		opts, err := scan.options()
+		opts, err := scan.options(resume)
 		if err != nil {
 			return err
-		}
-		if resume {
-			opts.Guarantee = splitsql.ExactlyOnce
 		}
 		r, err := source.open(cmd)
 		if err != nil {

@@ -99,7 +99,7 @@ func (f *exportFlags) request(cmd *cobra.Command) (*exportRequest, error) {
 	if err != nil {
 		return nil, withCode(exitUsage, err)
 	}
-	if r.options, err = f.scan.options(); err != nil {
+	if r.options, err = f.scan.options(f.resume); err != nil {
 		return nil, err
 	}
 	switch {
@@ -109,14 +109,10 @@ func (f *exportFlags) request(cmd *cobra.Command) (*exportRequest, error) {
 		return nil, usageErrorf("--rate is %d, and must not be negative", f.rate)
 	case f.resume && isStream(f.out):
 		return nil, usageErrorf("--resume needs a file or a folder: what went to a stream cannot be taken back")
-	case f.resume && r.options.Snapshot == splitsql.SnapshotRequired:
-		return nil, usageErrorf("--resume cannot go with --snapshot required: a snapshot ends with its process")
 	case f.out == "-" && isTerminal(r.stdout) && encoding.Extension() != ".csv" && encoding.Extension() != ".jsonl":
 		return nil, usageErrorf("this output is binary, and standard output is a terminal; redirect it, or give --out a file")
 	}
-	if r.options.Logger = r.display.logger(); f.resume {
-		r.options.Guarantee = splitsql.ExactlyOnce
-	}
+	r.options.Logger = r.display.logger()
 	r.write = export.Options{Encoding: encoding, Rate: f.rate, Stats: new(export.Stats)}
 	return r, nil
 }

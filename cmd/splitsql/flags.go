@@ -17,6 +17,7 @@ import (
 	"github.com/splitsql/splitsql"
 	_ "github.com/splitsql/splitsql/dialects/pgxwire" // PostgreSQL's fast path
 	"github.com/splitsql/splitsql/internal/source"
+	"github.com/splitsql/splitsql/internal/sqltext"
 )
 
 const databaseVariable = "SPLITSQL_DB"
@@ -129,6 +130,9 @@ func openReading(ctx context.Context, url, table, query string, args []string) (
 // startScan calls start with the pool wrapped in opts. A table that is read for --resume is split
 // even if it is small, because a resume by key, unlike one by count, survives changes to its rows.
 func startScan[T any](r *reading, opts splitsql.Options, start func(*splitsql.DB) (T, error)) (T, error) {
+	if opts.Snapshot == splitsql.SnapshotRequired && r.Flavor() == sqltext.SQLite {
+		opts.Workers = 1 // a read-only connection cannot hold off writers while several begin
+	}
 	if r.wholeTable && opts.Guarantee == splitsql.ExactlyOnce && !opts.MustSplit {
 		split := opts
 		split.MustSplit = true
@@ -181,7 +185,8 @@ func (f *scanFlags) register(cmd *cobra.Command) {
 	}
 }
 
-func (f *scanFlags) options() (splitsql.Options, error) {
+// options checks the flags, for a run with or without --resume.
+func (f *scanFlags) options(resume bool) (splitsql.Options, error) {
 	snapshot, ok := snapshotModes[strings.ToLower(f.snapshot)]
 	opts := splitsql.Options{Workers: f.workers, ChunkRows: f.chunkRows, Snapshot: snapshot, MustSplit: f.mustSplit, Memory: bufferedRows}
 	for _, column := range keyColumn.FindAllString(strings.Join(f.key, ","), -1) {
@@ -194,6 +199,10 @@ func (f *scanFlags) options() (splitsql.Options, error) {
 		return opts, usageErrorf("--workers is %d, and must be at least 1", f.workers)
 	case f.chunkRows < 0:
 		return opts, usageErrorf("--chunk-rows is %d, and must not be negative", f.chunkRows)
+	case resume && snapshot == splitsql.SnapshotRequired:
+		return opts, usageErrorf("--resume cannot go with --snapshot required: a snapshot ends with its process")
+	case resume:
+		opts.Guarantee = splitsql.ExactlyOnce
 	}
 	return opts, nil
 }

@@ -47,7 +47,20 @@ connections, and writes it as CSV, JSON Lines or Parquet. It never writes to tha
 	for _, build := range subcommands {
 		root.AddCommand(build())
 	}
+	addCompletion(root)
 	return root
+}
+
+// addCompletion adds cobra's own command. That answers an unknown shell with its help and exit code 0,
+// which a profile would then source, unless it can run and so checks its arguments.
+func addCompletion(root *cobra.Command) {
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		if cmd.Name() == "completion" {
+			cmd.Example, cmd.Args = "  source <(splitsql completion bash)", noArguments
+			cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+		}
+	}
 }
 
 // version is the module's version as the Go tool stamped it.

@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -133,6 +135,32 @@ func TestBehindPgBouncer(t *testing.T) {
 	}
 }
 
+func TestSQLiteSnapshotHoldsBesideAWriter(t *testing.T) {
+	long(t)
+	db := testdb.New(t, testdb.SQLite)
+	db.Numbered(t, "items", 200)
+	db.Exec(t, "PRAGMA journal_mode = WAL")
+	db.Exec(t, "UPDATE items SET grp = 0")
+	ctx, stop := context.WithCancel(t.Context())
+	var writer sync.WaitGroup
+	defer writer.Wait()
+	defer stop()
+	writer.Go(func() {
+		for ctx.Err() == nil {
+			if _, err := db.Pool.ExecContext(t.Context(), "PRAGMA synchronous = OFF; UPDATE items SET grp = grp + 1"); err != nil {
+				t.Error(err)
+				return
+			}
+		}
+	})
+	for range 8 {
+		text := start(t, "export", "--db", db.URL(), "--query", "SELECT grp FROM items", "--snapshot", "--chunk-rows", "10", "--out", "-").succeeds(t)
+		if values := strings.Fields(text)[1:]; len(values) != 200 || len(slices.Compact(values)) != 1 {
+			t.Fatalf("the rows are not all of one moment: %s", text)
+		}
+	}
+}
+
 func TestSpreadsheet(t *testing.T) {
 	db := testdb.New(t, testdb.SQLite)
 	args := []string{"export", "--db", db.URL(), "--out", "-", "--query", `SELECT '=1+1' AS "=a", -5 AS b, '@x' AS c`}
@@ -199,6 +227,9 @@ func TestMistakesGiveOneLine(t *testing.T) {
 		{2, "--workers", exporting("--table", "items", "--workers", "0")},
 		{2, "--snapshot", exporting("--table", "items", "--snapshot", "maybe")},
 		{2, "--resume", exporting("--table", "items", "--out", "-", "--resume")},
+		{2, "cannot go with", exporting("--table", "items", "--resume", "--snapshot")},
+		{2, "cannot go with", []string{"explain", "--db", db.URL(), "--table", "items", "--resume", "--snapshot"}},
+		{2, "unexpected argument", []string{"completion", "bsh"}},
 		{2, "no statement", exporting("--query", "-- nothing;")},
 		{1, "no such file", exporting("--table", "items", "--db", "sqlite:"+dir+"/missing.db")},
 		{1, "missing.sql", exporting("--file", dir+"/missing.sql")},
@@ -252,6 +283,9 @@ func TestExplain(t *testing.T) {
 		if text := start(t, args...).succeeds(t); !strings.Contains(text, plan.Reason) || !strings.Contains(text, "Chunk SQL: SELECT") {
 			t.Errorf("it printed %s", text)
 		}
+		if text := start(t, "explain", "--db", db.URL(), "--query", "SELECT id FROM items WHERE id < 9").succeeds(t); !strings.Contains(text, "set --must-split") {
+			t.Errorf("the advice names no flag: %s", text)
+		}
 		start(t, "explain", "--db", db.URL(), "--query", "SELECT nowhere FROM items LIMIT 1").fails(t, 1, "nowhere")
 	})
 }
@@ -259,7 +293,7 @@ func TestExplain(t *testing.T) {
 func TestHelpDemoAndCompletion(t *testing.T) {
 	for line, want := range map[string]string{
 		"--help": "Exit codes:", "export --help": "Examples:", "--version": "splitsql version ", "completion bash": "__splitsql",
-		"__complete export --format p": "parquet", "demo --rows 20000": "each came exactly once",
+		"completion --help": "Examples:", "__complete export --format p": "parquet", "demo --rows 20000": "each came exactly once",
 	} {
 		if got := start(t, strings.Fields(line)...).succeeds(t); !strings.Contains(got, want) {
 			t.Errorf("%s printed no %q:\n%s", line, want, got)

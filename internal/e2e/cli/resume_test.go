@@ -120,6 +120,7 @@ func TestSavedStateIsGuarded(t *testing.T) {
 	with("--query", "SELECT id FROM items WHERE note <> ?").fails(t, 4, "another query")
 	with("--arg", "more").fails(t, 4, "different arguments")
 	with("--db", other.URL()).fails(t, 4, "another database")
+	with("--db", other.URL(), "--query", "SELECT id FROM items WHERE note <> ?").fails(t, 4, "another database")
 	with("--key", "grp").fails(t, 4, "key differs")
 	with("--format", "jsonl").fails(t, 4, "--format")
 	db.Exec(t, "ALTER TABLE items ADD extra INT")
@@ -146,7 +147,7 @@ func TestRowsDeletedBetweenRuns(t *testing.T) {
 	byKey := interrupted(t, db, dir+"/key.csv", "--table", "items")
 	byCount := interrupted(t, db, dir+"/count.csv", "--query", "SELECT * FROM items ORDER BY id LIMIT 5000")
 	db.Exec(t, "DELETE FROM items WHERE id = 1")
-	start(t, byCount...).fails(t, 4, "were handled; run without --resume")
+	start(t, byCount...).fails(t, 4, "no longer those that the query gives; run without --resume")
 	start(t, append(byKey, "--workers", "1")...).succeeds(t)
 	if ids := readIDs(t, dir+"/key.csv"); len(ids) == 1999 { // another chunk came first
 		eachOnce(t, append(ids, 1), 2000)
