@@ -39,9 +39,10 @@ type Table struct {
 
 // Open returns a read-only database that holds a copy of table. The caller closes it.
 //
-// A query is split whatever its size, into about eight chunks unless opts.ChunkRows is set. That
-// also holds for code that is given the field DB and wraps it with options of its own, of which
-// Dialect is ignored.
+// A query is split however small the table is: into chunks of an eighth of its rows, unless
+// opts.ChunkRows is set. Code that takes a *sql.DB and calls splitsql.Wrap itself can be given the
+// result's field DB. Its queries are split and disturbed in the same way, under its own options,
+// except that their Dialect is ignored.
 func Open(table Table, opts splitsql.Options, disturbances ...Disturbance) (*splitsql.DB, error) {
 	const chunks = 8
 	rehearsal := &dialect.Rehearsal{ChunkRows: max(1, len(table.Rows)/chunks)}
@@ -75,8 +76,8 @@ func Shuffle(seed uint64) Disturbance {
 	}}
 }
 
-// FailAfter ends a cursor with [ErrInjected] once the database has delivered n rows. That happens
-// once, so the cursor's checkpoint can be resumed on the same database.
+// FailAfter ends a cursor with [ErrInjected] after n rows, counted over all cursors of the database.
+// That happens once, so the cursor's checkpoint can be resumed on the same database.
 func FailAfter(n int) Disturbance {
 	if n < 0 {
 		return Disturbance{err: fmt.Errorf("sqltest: FailAfter was given %d rows; use 0 or more", n)}
