@@ -2,6 +2,7 @@ package dialects
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"strings"
 
@@ -38,10 +39,20 @@ func sqliteInMemory(ctx context.Context, c dialect.Conn) (private bool, err erro
 	return private, err
 }
 
+// sqliteFreeze proves its lock by a write that changes nothing, and is rolled back. On a read-only
+// connection BEGIN IMMEDIATE succeeds without one.
 func sqliteFreeze(ctx context.Context, c dialect.Conn, _ []sqltext.Name) (func(context.Context) error, error) {
 	ctx, cancel := context.WithTimeout(ctx, dialect.FreezeLimit)
 	defer cancel()
-	return func(ctx context.Context) error { return dialect.Run("ROLLBACK")(ctx, c) }, dialect.Run("BEGIN IMMEDIATE")(ctx, c)
+	if err := dialect.Run("BEGIN IMMEDIATE")(ctx, c); err != nil {
+		return nil, err
+	}
+	var version int64
+	if err := dialect.ScanRow(ctx, c, dialect.Statement{Text: "PRAGMA user_version"}, &version); err != nil {
+		return nil, err
+	}
+	thaw := func(ctx context.Context) error { return dialect.Run("ROLLBACK")(ctx, c) }
+	return thaw, dialect.Run(fmt.Sprintf("PRAGMA user_version = %d", version))(ctx, c)
 }
 
 func sqliteTransient(err error) bool {

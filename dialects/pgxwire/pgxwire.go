@@ -5,7 +5,7 @@
 //	db, err := sql.Open("pgx", dsn)
 //
 // The import registers pgx's database/sql driver. On that driver's connections splitsql then
-// copies values from the wire straight into its buffers, and makes Go values of them only in Scan.
+// copies values from the wire straight into its buffers, and allocates for them only in Scan.
 //
 // Values, column types and errors are those of pgx's own driver, in every query mode, and tracers
 // are called as usual. A column with a custom codec is decoded by that codec. Behind a driver that

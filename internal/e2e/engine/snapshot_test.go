@@ -67,6 +67,24 @@ func TestSumIsConstantUnderTransfers(t *testing.T) {
 	})
 }
 
+// A connection that cannot write cannot hold off writers either, though it may begin as if it did.
+func TestReadOnlySQLiteKeepsOneSnapshot(t *testing.T) {
+	db := testdb.New(t, testdb.SQLite)
+	db.Numbered(t, "items", 200)
+	db.Exec(t, "PRAGMA user_version = 7")
+	opts := splitsql.Options{ChunkRows: 10, Snapshot: splitsql.SnapshotRequired}
+	for params, workers := range map[string]int{"mode=ro": 1, "_pragma=query_only(1)": 1, "mode=rw": 4} {
+		c := open(t, db.Open(t, params), opts, "SELECT id FROM items")
+		if plan := c.Plan(); plan.Workers != workers || !plan.Snapshot {
+			t.Errorf("%s: %+v; want %d workers", params, plan, workers)
+		}
+		ids{}.drain(t, c).once(t, 200)
+	}
+	if version := db.Int(t, "PRAGMA user_version"); version != 7 {
+		t.Errorf("user_version is now %d", version)
+	}
+}
+
 func TestQueuedAlterTable(t *testing.T) {
 	long(t)
 	testdb.Each(t, testdb.Servers, func(t *testing.T, db *testdb.DB) {
