@@ -23,7 +23,7 @@ const postgresBase = `(SELECT CASE
   END FROM pg_catalog.pg_type b WHERE b.oid = CASE t.typtype WHEN 'd' THEN t.typbasetype ELSE t.oid END)`
 
 // An index column counts only if it sorts as the table's column does: with the default operator
-// class, the column's collation, and NULLs where they usually go. The planner expects far fewer
+// class of its own type, its collation, and NULLs where they usually go. The planner expects far fewer
 // rows of unnest than of generate_series, which keeps the query clear of the cost that starts JIT.
 const postgresDescribe = `SELECT json_build_object(
   'kind', c.relkind::text,
@@ -52,7 +52,10 @@ const postgresDescribe = `SELECT json_build_object(
           'name', (SELECT a.attname FROM pg_catalog.pg_attribute a, pg_catalog.pg_opclass o
             WHERE a.attrelid = c.oid AND a.attnum = i.indkey[k] AND a.attcollation = i.indcollation[k]
               AND o.oid = i.indclass[k] AND o.opcdefault AND i.indoption[k] IN (0, 3)
-              AND o.opcmethod = (SELECT oid FROM pg_catalog.pg_am WHERE amname = 'btree')),
+              AND o.opcmethod = (SELECT oid FROM pg_catalog.pg_am WHERE amname = 'btree')
+              AND NOT EXISTS (SELECT FROM pg_catalog.pg_opclass own, pg_catalog.pg_type t
+                WHERE t.oid = a.atttypid AND own.opcintype IN (t.oid, t.typbasetype)
+                  AND own.opcdefault AND own.opcmethod = o.opcmethod AND own.oid <> o.oid)),
           'desc', i.indoption[k] = 3
         ) ORDER BY k) FROM (SELECT n::int - 1 AS k FROM unnest(i.indoption) WITH ORDINALITY u(flags, n)) places)
     ) ORDER BY i.indexrelid)
@@ -61,7 +64,7 @@ const postgresDescribe = `SELECT json_build_object(
 FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
 WHERE c.oid = to_regclass($1::text)`
 
-func (postgresCatalog) Describe(ctx context.Context, c dialect.Conn, name sqltext.Name) (*dialect.Table, error) {
+func (p postgresCatalog) Describe(ctx context.Context, c dialect.Conn, name sqltext.Name) (*dialect.Table, error) {
 	var found struct {
 		Kind, Definition            string
 		Private, Guarded, Inherited bool
@@ -93,7 +96,10 @@ func (postgresCatalog) Describe(ctx context.Context, c dialect.Conn, name sqltex
 			}
 		}
 	}
-	return table, nil
+	if table.Guarded || table.View {
+		table.Obstacle, err = p.policyObstacle(ctx, c, name)
+	}
+	return table, err
 }
 
 func (postgresCatalog) DescribeColumn(ctx context.Context, c dialect.Conn, probe dialect.Probe) (dialect.Column, error) {

@@ -21,6 +21,13 @@ func Inspect(definition string, syn Syntax) *Statement {
 	return p.analyze(definition, syn, true)
 }
 
+// InspectPolicy is Inspect for the condition of a row security policy of PostgreSQL's. It may read
+// settings, since that is how a pool's connections say whom they serve.
+func InspectPolicy(condition string) *Statement {
+	p := parser{policy: true}
+	return p.analyze("SELECT "+condition, Syntax{Flavor: Postgres}, true)
+}
+
 // ModeMatters reports whether FlipBackslash or ANSIQuotes could change how text is read.
 func ModeMatters(text string, f Flavor) bool {
 	return (f == MySQL || f == Postgres) && strings.Contains(text, `\`) ||
@@ -76,7 +83,7 @@ func (l *lexer) lex(text string, syn Syntax) {
 	if syn.Flavor < Standard || syn.Flavor > SQLServer {
 		syn.Flavor = Standard
 	}
-	l.text, l.lower, l.syn = text, lowerASCII(text), syn
+	l.text, l.lower, l.syn = text, LowerASCII(text), syn
 	// Some drivers stop at a NUL, and in some encodings a character can end in a backslash.
 	if strings.Contains(text, "\x00") || !utf8.ValidString(text) {
 		l.refuse("the text has a NUL or is not UTF-8; pass binary values as arguments")
@@ -96,6 +103,7 @@ type parser struct {
 	// optional holds ranges of sel.Sources that are on the optional side of a join.
 	optional [][2]int
 	inList   bool // the top-level select list is being read
+	policy   bool // the text is a row security policy
 }
 
 func (p *parser) analyze(text string, syn Syntax, view bool) *Statement {

@@ -190,12 +190,12 @@ func TestParseName(t *testing.T) {
 		text   string
 		want   Name
 	}{
-		{Postgres, ` Sales . "a.""B" `, Name{{"sales", false}, {`a."B`, true}}},
-		{Postgres, "order", Name{{"order", false}}},
-		{MySQL, "T.`a``b`", Name{{"T", false}, {"a`b", true}}},
-		{MySQL, `"t".1st`, Name{{"t", true}, {"1st", false}}},
-		{SQLite, "[a b]", Name{{"a b", true}}},
-		{SQLServer, "dbo.[a]]b]", Name{{"dbo", false}, {"a]b", true}}},
+		{Postgres, ` Sales . "a.""B" `, Name{{"sales"}, {`a."B`}}},
+		{Postgres, "order", Name{{"order"}}},
+		{MySQL, "T.`a``b`", Name{{"T"}, {"a`b"}}},
+		{MySQL, `"t".1st`, Name{{"t"}, {"1st"}}},
+		{SQLite, "[a b]", Name{{"a b"}}},
+		{SQLServer, "dbo.[a]]b]", Name{{"dbo"}, {"a]b"}}},
 	} {
 		if got, err := ParseName(c.text, Syntax{Flavor: c.flavor}); err != nil || !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %#v, %v", c.text, got, err)

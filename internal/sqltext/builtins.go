@@ -86,8 +86,8 @@ var postgres = lists{
 		area box center circle diameter height line lseg npoints point polygon radius width
 		numnode phraseto_tsquery plainto_tsquery setweight strip to_tsquery to_tsvector ts_headline ts_rank ts_rank_cd
 		websearch_to_tsquery xmlattributes xmlcomment xmlconcat xmlelement xmlexists xmlforest xmlparse xmlserialize xpath xpath_exists
-		current_database current_schema current_schemas format_type pg_column_size pg_size_bytes pg_size_pretty pg_sleep
-		pg_sleep_for pg_typeof version grouping`,
+		current_database current_schema current_schemas format_type pg_column_size pg_has_role pg_size_bytes pg_size_pretty
+		pg_sleep pg_sleep_for pg_typeof version grouping`,
 	aggregate: `any_value array_agg bit_and bit_or bit_xor bool_and bool_or corr covar_pop covar_samp every json_agg
 		json_agg_strict json_arrayagg json_object_agg json_objectagg jsonb_agg jsonb_agg_strict jsonb_object_agg mode
 		percentile_cont percentile_disc range_agg range_intersect_agg regr_avgx regr_avgy regr_count regr_intercept regr_r2

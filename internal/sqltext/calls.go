@@ -91,7 +91,7 @@ func (p *parser) checkCall(lo, hi int) {
 	switch {
 	case class == classUnknown:
 		p.functions.add(p.name(lo, hi))
-	case p.problem != "":
+	case p.problem != "", p.policy && name == "current_setting":
 	case class == classClock, p.defaultsToNow(name, hi):
 		p.refuse(clockReason(name + "()"))
 	case class == classVolatile:

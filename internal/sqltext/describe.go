@@ -29,13 +29,33 @@ func (p *parser) describe(first int, list part, c *clauses, s *scope) {
 		p.filters(c[clauseWhere].lo, c[clauseWhere].hi)
 	}
 	for lo, hi := range p.entries(c[clauseGroup].lo, c[clauseGroup].hi) {
-		p.checkGroupTerm(lo, hi)
+		p.checkGroupTerm(lo, hi, s)
 		sel.GroupBy = append(sel.GroupBy, p.term(lo, hi))
 	}
 	for lo, hi := range p.entries(c[clauseOrder].lo, c[clauseOrder].hi) {
 		sel.OrderBy = append(sel.OrderBy, p.term(lo, hi))
 	}
+	for _, part := range []part{list, c[clauseGroup], c[clauseOrder]} {
+		p.uses(part.lo, part.hi)
+	}
 	p.markOptional()
+}
+
+// uses adds the columns of a range to sel.
+func (p *parser) uses(lo, hi int) {
+	for i := lo; i < hi; {
+		end := max(p.nameEnd(i), i+1)
+		switch {
+		case p.get(i).query:
+			end = p.next(i)
+		case p.at(end) == "(", p.at(end) == ".":
+		case p.at(i-1) == "." && p.isName(i):
+			p.sel.Uses = append(p.sel.Uses, Name{{}, p.ident(end - 1)})
+		case p.isColumnUse(i, end):
+			p.sel.Uses = append(p.sel.Uses, p.name(i, end))
+		}
+		i = end
+	}
 }
 
 func (p *parser) item(lo, hi int) (item Item) {
@@ -68,7 +88,6 @@ func (p *parser) item(lo, hi int) (item Item) {
 		p.unknown(lo)
 	}
 	item.Column = p.column(lo, hi)
-	item.Calls = item.Column == nil && item.Alias.Name == ""
 	return item
 }
 
@@ -124,13 +143,15 @@ func (p *parser) caseStep(i, depth int) int {
 	return 0
 }
 
-func (p *parser) checkGroupTerm(lo, hi int) {
+func (p *parser) checkGroupTerm(lo, hi int, s *scope) {
 	switch w := p.at(lo); {
 	case (w == "rollup" || w == "cube") && p.at(lo+1) == "(", p.reads(lo, "grouping", "sets"), p.reads(lo, "(", ")"),
 		p.reads(hi-2, "with", "rollup"), p.reads(hi-2, "with", "cube"):
 		p.refuse(reasonRollup)
 	case w == "all", w == "distinct":
 		p.unknown(lo)
+	case !s.ordered && (p.at(hi-1) == "asc" || p.at(hi-1) == "desc"):
+		p.refuse("ASC or DESC in GROUP BY orders the result; write that as ORDER BY")
 	}
 }
 

@@ -1,36 +1,33 @@
 package sqltext
 
 import (
-	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-)
 
-var update = flag.Bool("update", false, "rewrite the golden files")
+	"github.com/splitsql/splitsql/internal/golden"
+)
 
 var flavorNames = map[string]Flavor{
 	"standard": Standard, "postgres": Postgres, "mysql": MySQL, "sqlite": SQLite, "sqlserver": SQLServer,
 }
 
 // goldenCase is a block of testdata/FLAVOR.txt: SQL, a line of four hyphens, and what is learnt.
-// Words after the hyphens change the Syntax, and "view" selects Inspect.
-type goldenCase struct{ sql, options, want string }
-
-func goldenPath(flavor string) string { return filepath.Join("testdata", flavor+".txt") }
+// Words after the hyphens change the Syntax, "view" selects Inspect, and "policy" InspectPolicy.
+type goldenCase struct{ sql, options string }
 
 func readGolden(tb testing.TB, flavor string) (cases []goldenCase) {
 	tb.Helper()
-	data, err := os.ReadFile(goldenPath(flavor))
+	data, err := os.ReadFile(filepath.Join("testdata", flavor+".txt"))
 	if err != nil {
 		tb.Fatal(err)
 	}
 	for block := range strings.SplitSeq(strings.TrimSpace(string(data)), "\n\n") {
 		sql, rest, _ := strings.Cut(block, "\n----")
-		options, want, _ := strings.Cut(rest, "\n")
-		cases = append(cases, goldenCase{sql, options, want})
+		options, _, _ := strings.Cut(rest, "\n")
+		cases = append(cases, goldenCase{sql, options})
 	}
 	return cases
 }
@@ -41,7 +38,9 @@ func (c goldenCase) run(f Flavor) *Statement {
 		Flavor: f, FlipBackslash: has("flip-backslash"), ANSIQuotes: has("ansi-quotes"),
 		AtNames: has("at-names"), QuestionMarks: has("question-marks"),
 	}
-	if has("view") {
+	if has("policy") {
+		return InspectPolicy(c.sql)
+	} else if has("view") {
 		return Inspect(c.sql, syn)
 	}
 	return Analyze(c.sql, syn)
@@ -54,17 +53,9 @@ func TestGolden(t *testing.T) {
 			for _, c := range readGolden(t, name) {
 				s := c.run(flavor)
 				checkSpans(t, s)
-				got := render(s)
-				if got != c.want && !*update {
-					t.Errorf("%s\ngot:\n%s\nwant:\n%s", c.sql, got, c.want)
-				}
-				blocks = append(blocks, c.sql+"\n----"+c.options+"\n"+got)
+				blocks = append(blocks, c.sql+"\n----"+c.options+"\n"+render(s))
 			}
-			if *update {
-				if err := os.WriteFile(goldenPath(name), []byte(strings.Join(blocks, "\n\n")+"\n"), 0o600); err != nil {
-					t.Fatal(err)
-				}
-			}
+			golden.Check(t, name, strings.Join(blocks, "\n\n"))
 		})
 	}
 }
@@ -116,8 +107,9 @@ func (r *report) addSelect(s *Statement, sel *Select) {
 	r.add("is", strings.Fields(when(sel.Distinct, "distinct ")+when(sel.Nested, "nested"))...)
 	r.add("items", each(sel.Items, func(i Item) string {
 		what := i.Column.String() + when(i.Star, "*") + when(!i.Star && i.Column == nil, "expr")
-		return what + when(i.Calls, " unnamed") + when(i.Alias.Name != "", " as "+i.Alias.Name)
+		return what + when(i.Alias.Name != "", " as "+i.Alias.Name)
 	})...)
+	r.add("uses", each(sel.Uses, Name.String)...)
 	for _, src := range sel.Sources {
 		r.add("source", fmt.Sprintf("{%s} table=%s ref=%s alias=%s", s.Slice(src.Span), src.Table, s.Slice(src.Ref), src.Alias.Name)+
 			when(src.Only, " only")+when(src.Optional, " optional")+when(src.Lateral, " lateral"))

@@ -320,8 +320,8 @@ func isNamePart(c byte) bool { return isLetter(c) || isDigit(c) || c == '$' }
 func isSQLServerNamePart(c byte) bool { return isNamePart(c) || c == '#' || c == '@' }
 func isOperatorPart(c byte) bool      { return strings.IndexByte("+-*/<>=~!@#%^&|`?", c) >= 0 }
 
-// lowerASCII folds as the databases fold keywords, and keeps every byte in its place.
-func lowerASCII(s string) string {
+// LowerASCII folds as the databases fold keywords, and keeps every byte in its place.
+func LowerASCII(s string) string {
 	if !strings.ContainsFunc(s, func(r rune) bool { return 'A' <= r && r <= 'Z' }) {
 		return s
 	}

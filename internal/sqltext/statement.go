@@ -37,10 +37,7 @@ type Span struct{ Start, End int }
 func (s Span) Empty() bool { return s.Start == s.End }
 
 // Ident is one name, without its quotes. On PostgreSQL an unquoted name is folded to lower case.
-type Ident struct {
-	Name   string
-	Quoted bool
-}
+type Ident struct{ Name string }
 
 // Name is a dotted name, such as schema.table or table.column.
 type Name []Ident
@@ -94,8 +91,11 @@ type Select struct {
 
 	Distinct bool
 	// Nested is true if there is a subquery, derived table or CTE.
-	Nested  bool
-	Items   []Item
+	Nested bool
+	Items  []Item
+	// Uses are the names that stand as columns in List, GROUP BY and ORDER BY, outside subqueries.
+	// PostgreSQL's (x).f has an empty qualifier.
+	Uses    []Name
 	Sources []Source
 	// Filters are the top-level AND terms of Where. With a top-level OR or XOR there is just one.
 	Filters []Filter
@@ -115,9 +115,6 @@ type Item struct {
 	Column Name
 	// Alias is the name given to the item, with or without AS. Its Name is empty if there is none.
 	Alias Ident
-	// Calls is true if the item has no alias and is not a column or a star. PostgreSQL makes up a
-	// name for such an item, which ORDER BY can mean.
-	Calls bool
 }
 
 // Source is one table, view, CTE or derived table of the top-level FROM.

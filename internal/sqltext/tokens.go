@@ -175,7 +175,7 @@ func (t *tokens) ident(i int) Ident {
 		if k == kindString && isLetter(t.folded(i)[0]) {
 			s = s[1:]
 		}
-		return Ident{Name: unquote(s), Quoted: true}
+		return Ident{Name: unquote(s)}
 	case t.is(Postgres):
 		return Ident{Name: t.folded(i)}
 	default:
@@ -215,5 +215,5 @@ func (t *tokens) key(id Ident) string {
 	if t.is(Postgres) {
 		return id.Name
 	}
-	return lowerASCII(id.Name)
+	return LowerASCII(id.Name)
 }
