@@ -79,6 +79,7 @@ func (t mysqlType) form() *dialect.Form {
 		if form.Compare == nil {
 			return nil
 		}
+		form.Listed = true
 		if !t.maria {
 			// Beside a filter k = 'x', MySQL puts 'x' in place of k in an IN, and compares that with the numbers.
 			form.CompareFiltered = t.compareMembers(true)

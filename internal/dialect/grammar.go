@@ -70,7 +70,14 @@ func (g *Grammar) Find(names []string, name string) int {
 
 // SameName reports whether two names may mean the same column.
 func (g *Grammar) SameName(a, b string) bool {
-	return a == b || g.Syntax.Flavor != sqltext.Postgres && strings.EqualFold(a, b)
+	switch g.Syntax.Flavor {
+	case sqltext.Postgres:
+		return a == b
+	case sqltext.SQLite:
+		return sqltext.LowerASCII(a) == sqltext.LowerASCII(b)
+	default:
+		return strings.EqualFold(a, b)
+	}
 }
 
 // Statement is SQL that is ready to send.

@@ -49,6 +49,8 @@ type Column struct {
 // Index is the leading part of an index that consists of whole, plain columns.
 type Index struct {
 	Columns []IndexColumn
+	// Implied is how many of the last Columns the database has added to those that were declared.
+	Implied int
 	// Whole is true if Columns is all of the index.
 	Whole bool
 	// Unique is true if no two rows agree in Columns, NULLs aside.
@@ -115,7 +117,7 @@ func (t *Table) Cluster() {
 		}
 		for _, c := range t.Indexes[0].Columns {
 			if !slices.ContainsFunc(index.Columns, func(has IndexColumn) bool { return has.Name == c.Name }) {
-				index.Columns = append(index.Columns, c)
+				index.Columns, index.Implied = append(index.Columns, c), index.Implied+1
 			}
 		}
 	}

@@ -17,7 +17,7 @@ func statements(spec *dialect.Spec, text string) []dialect.Statement {
 		return nil
 	}
 	q.MostRows()
-	after, through := bound{int64(1), "a"}[:len(scan.Columns)], bound{int64(2), nil}[:len(scan.Columns)]
+	after, through := bound{int64(1), "a", int64(1)}[:len(scan.Columns)], bound{int64(2), nil, int64(2)}[:len(scan.Columns)]
 	return append(scan.Chunk(after, through, 10), q.OverNoRows(), scan.Last(), scan.Walk(after, through, 10), scan.Count(10))
 }
 

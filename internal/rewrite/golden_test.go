@@ -19,7 +19,8 @@ var specs = map[string]*dialect.Spec{
 	"postgres": dialects.Postgres.Spec(), "mysql": dialects.MySQL.Spec(), "sqlite": dialects.SQLite.Spec(), "sqlserver": dialects.SQLServer.Spec(),
 }
 
-// orders stands for every table. Its primary key is (shop, id), and it has an index on (name DESC, id).
+// orders stands for every table. Its primary key is (shop, id), and it has indexes on (name DESC, id)
+// and on (kind), to which the database has added the primary key.
 func orders() *dialect.Table {
 	integer := &dialect.Form{Decode: dialect.DecodeInteger, Max: math.MaxInt64}
 	table := &dialect.Table{PrimaryKey: []string{"shop", "id"}, Columns: []dialect.Column{
@@ -27,8 +28,11 @@ func orders() *dialect.Table {
 		{Name: "id", NotNull: true, Form: integer},
 		{Name: "name", Form: &dialect.Form{Decode: dialect.DecodeText}},
 		{Name: "total", Type: "money"},
+		{Name: "kind", NotNull: true, Form: integer},
 	}}
 	table.AddIndex([]dialect.IndexColumn{{Name: "shop"}, {Name: "id"}}, true, true)
+	table.AddIndex([]dialect.IndexColumn{{Name: "kind"}}, false, false)
+	table.Cluster()
 	table.AddIndex([]dialect.IndexColumn{{Name: "name", Desc: true}, {Name: "id"}}, false, false)
 	return table
 }
@@ -81,6 +85,8 @@ var examples = []struct {
 	{"a filter on the key bounds the walk", "SELECT id FROM orders WHERE shop = ? AND total > ? ORDER BY id DESC", bound{int64(7), int64(90)}, bound{int64(7), int64(40)}},
 	{"texts that the database may find equal", "SELECT id FROM orders ORDER BY name DESC, id", bound{"a", int64(4)}, bound{"A", int64(9)}},
 	{"within NULL", "SELECT id FROM orders ORDER BY name, id DESC", bound{nil, int64(9)}, bound{nil, int64(4)}},
+	{"backwards over an index's added columns", "SELECT id FROM orders WHERE kind IN (2, 4) ORDER BY kind DESC", bound{int64(5)}, bound{int64(3)}},
+	{"forwards over them", "SELECT id FROM orders WHERE kind = ? ORDER BY kind", nil, bound{int64(7)}},
 	{"a join can repeat a key", "SELECT o.id, p.total FROM orders o LEFT JOIN orders p ON p.id = o.id", nil, bound{int64(5)}},
 	{"a group is one row", "SELECT shop, sum(total) FROM orders GROUP BY shop HAVING count(*) > ?", bound{int64(3)}, bound{int64(5)}},
 	{"a CTE beside the table", "WITH c AS (SELECT ? AS n) SELECT id FROM orders WHERE id IN (SELECT n FROM c)", nil, bound{int64(5)}},

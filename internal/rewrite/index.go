@@ -2,6 +2,7 @@ package rewrite
 
 import (
 	"regexp"
+	"slices"
 
 	"github.com/splitsql/splitsql/internal/dialect"
 	"github.com/splitsql/splitsql/internal/sqltext"
@@ -13,15 +14,55 @@ func (q *Query) bestIndex(key *Key) *dialect.Index {
 	var best *dialect.Index
 	most := 0
 	for i, index := range q.Tables[key.Source].Indexes {
-		n := 0
-		for n < min(len(index.Columns), len(key.Columns)) && index.Columns[n].Name == key.Columns[n].Name {
-			n++
-		}
-		if n > most {
+		if n := key.shares(index); n > most {
 			best, most = &q.Tables[key.Source].Indexes[i], n
 		}
 	}
 	return best
+}
+
+// shares counts the leading columns that the key has in common with an index.
+func (k *Key) shares(index dialect.Index) (n int) {
+	for n < min(len(index.Columns), len(k.Columns)) && index.Columns[n].Name == k.Columns[n].Name {
+		n++
+	}
+	return n
+}
+
+// backwards reports whether the scan runs against the key's index, which it must have.
+func (k *Key) backwards() bool { return k.index.Columns[0].Desc != k.Columns[0].Desc }
+
+// pivot returns the first column of the key that ends the declared part of an index and has others
+// after it, or -1. InnoDB orders such an index by the primary key next. But when MySQL reads it
+// backwards under a LIMIT, and a range fixes all its declared columns, that range comes forwards.
+// The indexes behind a view are unknown.
+func (q *Query) pivot(key *Key) int {
+	if q.grammar.Syntax.Flavor != sqltext.MySQL {
+		return -1
+	}
+	table := q.Tables[key.Source]
+	for n := 1; n < len(key.Columns); n++ {
+		ends := func(index dialect.Index) bool { return len(index.Columns)-index.Implied == n && key.shares(index) >= n }
+		if table.View || q.Sources[key.Source].Table == nil || slices.ContainsFunc(table.Indexes, ends) {
+			return n - 1
+		}
+	}
+	return -1
+}
+
+// notBeyond loosens the filters that set a column equal to a value, so that all before it passes too.
+func (q *Query) notBeyond(ref Ref, column KeyColumn) dialect.SQL {
+	var limits []dialect.SQL
+	for _, filter := range q.filtersOn(ref) {
+		if filter.Op != "=" && filter.Op != "IN" || len(filter.Values) > 1 {
+			continue
+		}
+		// The label of a member would be compared as text, which says nothing of its place.
+		if _, number := q.integer(filter.Values[0]); number || !column.Form.Listed {
+			limits = append(limits, dialect.Compare(column.SQL, column.directed("<="), q.text(filter.Values[0])))
+		}
+	}
+	return dialect.And(limits...)
 }
 
 var indexHint = regexp.MustCompile(`(?i)\b(use|force|ignore)\s+(index|key)\b`)

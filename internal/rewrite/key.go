@@ -126,7 +126,7 @@ func (q *Query) fit(source int, columns []dialect.IndexColumn, exact bool) (Key,
 	first := key.Columns[0].Name
 	key.index = q.bestIndex(&key)
 	key.Indexed = key.index != nil
-	key.Sorts = key.Indexed && key.index.OneWay && key.index.Columns[0].Desc != key.Columns[0].Desc
+	key.Sorts = key.Indexed && key.index.OneWay && key.backwards()
 	key.Filtered = len(q.filtersOn(Ref{source, first})) > 0
 	key.Unique = q.unique(&key)
 	return key, nil
@@ -196,6 +196,9 @@ func (q *Query) follow(key *Key, free bool) bool {
 
 // unique wants proof. Any join may repeat a row, and a unique index allows many NULLs.
 func (q *Query) unique(key *Key) bool {
+	if slices.ContainsFunc(q.Uses, q.mayCall) {
+		return false
+	}
 	column := func(name string) int { return slices.Index(key.Names(), name) }
 	if len(q.GroupBy) > 0 && !q.Distinct && !slices.ContainsFunc(q.GroupBy, func(t sqltext.Term) bool {
 		ref := q.term(t, true)
@@ -204,10 +207,23 @@ func (q *Query) unique(key *Key) bool {
 		return true
 	}
 	return len(q.Sources) == 1 && slices.ContainsFunc(q.Tables[0].Indexes, func(index dialect.Index) bool {
-		return index.Unique && !slices.ContainsFunc(index.Columns, func(c dialect.IndexColumn) bool {
-			return column(c.Name) < 0 || !key.Columns[column(c.Name)].NotNull
-		})
+		return q.identifies(0, index) && !slices.ContainsFunc(index.Columns, func(c dialect.IndexColumn) bool { return column(c.Name) < 0 })
 	})
+}
+
+// identifies reports whether no two rows of a source agree in the columns of its index.
+func (q *Query) identifies(source int, index dialect.Index) bool {
+	return index.Unique && !slices.ContainsFunc(index.Columns, func(c dialect.IndexColumn) bool { return !q.Column(Ref{source, c.Name}).NotNull })
+}
+
+// mayCall reports whether PostgreSQL may read t.f or (x).f as a call of f, which can return a set.
+func (q *Query) mayCall(name sqltext.Name) bool {
+	if q.grammar.Syntax.Flavor != sqltext.Postgres || len(name) < 2 ||
+		slices.Contains([]string{"ctid", "tableoid", "xmin", "xmax", "cmin", "cmax"}, name.Last().Name) {
+		return false
+	}
+	source := q.Source(name[len(name)-2].Name)
+	return source < 0 || q.Sources[source].Table != nil && q.resolve(name) == Ref{}
 }
 
 // IsRefusal reports whether err is or wraps a Refusal.

@@ -92,12 +92,16 @@ func (c KeyColumn) isNull() dialect.SQL {
 
 func (c KeyColumn) isNotNull() dialect.SQL { return dialect.Text(c.SQL + " IS NOT NULL") }
 
-// compare takes op in the direction of the scan.
-func (c KeyColumn) compare(op string, v any) dialect.SQL {
+// directed takes op in the direction of the scan.
+func (c KeyColumn) directed(op string) string {
 	if c.Desc {
-		op = map[string]string{">": "<", "<": ">", "<=": ">="}[op]
+		return map[string]string{">": "<", "<": ">", "<=": ">="}[op]
 	}
-	return c.Form.Condition(c.SQL, op, v)
+	return op
+}
+
+func (c KeyColumn) compare(op string, v any) dialect.SQL {
+	return c.Form.Condition(c.SQL, c.directed(op), v)
 }
 
 func (c KeyColumn) equal(v any) dialect.SQL {

@@ -20,6 +20,10 @@ type Scan struct {
 	width  int
 	// window restricts the rows beyond the query's own filter. bounds is all that restricts the key.
 	window, bounds dialect.SQL
+	// pivot is a column that a statement with LIMIT must not fix as it reads backwards, or -1.
+	// outline is then as much of bounds as does not.
+	pivot   int
+	outline dialect.SQL
 	// ties follows the key in ORDER BY.
 	ties dialect.SQL
 	// anyOrder drops the ORDER BY of a chunk.
@@ -36,9 +40,12 @@ type Window struct {
 
 // Scan returns the scan of q by key, within a window that may be the zero one.
 func (q *Query) Scan(key Key, window Window) *Scan {
-	s := &Scan{Key: key, query: q, list: q.list(), width: len(q.columns), window: window.Condition}
-	for _, column := range key.Columns {
+	s := &Scan{Key: key, query: q, list: q.list(), width: len(q.columns), window: window.Condition, pivot: q.pivot(&key)}
+	for i, column := range key.Columns {
 		ref := Ref{key.Source, column.Name}
+		if i == s.pivot {
+			s.outline = dialect.And(s.bounds, q.notBeyond(ref, column))
+		}
 		bounds := []dialect.SQL{s.bounds}
 		for _, filter := range q.filtersOn(ref) {
 			bounds = append(bounds, dialect.Format("(%s)", q.text(filter.Span)))
@@ -113,7 +120,7 @@ func (s *Scan) conditions(after, through []any) []dialect.SQL {
 	return arms
 }
 
-// Chunk returns the statements that read a range in key order, each at most limit rows if that is above 0.
+// Chunk returns the statements that read a range in key order. If limit is above 0, each may stop at so many rows.
 func (s *Scan) Chunk(after, through []any, limit int64) []dialect.Statement {
 	render := s.query.grammar.Render
 	if s.inline {
@@ -125,8 +132,12 @@ func (s *Scan) Chunk(after, through []any, limit int64) []dialect.Statement {
 	if q := s.query; q.grammar.Syntax.Flavor == sqltext.MySQL && s.Indexed && (q.Distinct || len(q.GroupBy) > 0) {
 		conditions = s.Arms(after, through)
 	}
+	settled := s.settled(after, through)
+	if settled <= s.pivot && (s.index == nil || s.backwards()) {
+		limit = 0
+	}
 	for _, condition := range conditions {
-		statements = append(statements, render(s.chunk(condition, s.settled(after, through), limit)))
+		statements = append(statements, render(s.chunk(condition, settled, limit)))
 	}
 	return statements
 }
@@ -209,8 +220,14 @@ func (s *Scan) one(condition, order, skip dialect.SQL) dialect.Statement {
 	return statement
 }
 
-// Last returns a statement for the key of the last row, if there is one.
-func (s *Scan) Last() dialect.Statement { return s.one(nil, s.orderBy(0, true), nil) }
+// Last returns a statement for a key that no row is beyond. If it finds none, there is no row.
+func (s *Scan) Last() dialect.Statement {
+	wide := *s
+	if s.pivot >= 0 {
+		wide.bounds = s.outline
+	}
+	return wide.one(nil, s.orderBy(0, true), nil)
+}
 
 // Walk returns a statement for the key of the nth row of a range, if it has so many.
 func (s *Scan) Walk(after, through []any, n int64) dialect.Statement {

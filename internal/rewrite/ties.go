@@ -6,7 +6,7 @@ import (
 
 // Repeatable returns the scan with further columns in its ORDER BY, so that rows with the same key
 // come in the same order when a chunk is read again, even under another plan. Rows that differ only
-// in expressions, or in types that may have no order, can still change places.
+// in subqueries, or in types that may have no order, can still change places.
 func (s *Scan) Repeatable() *Scan {
 	if s.Unique {
 		return s
@@ -43,7 +43,11 @@ func (q *Query) identifying() []Ref {
 	}
 	for source, table := range q.Tables {
 		if len(table.PrimaryKey) == 0 || table.Inherited {
-			return append(refs, q.outputs...)
+			refs = append(refs, q.outputs...)
+			for _, name := range q.Uses {
+				refs = append(refs, q.resolve(name))
+			}
+			return refs
 		}
 		for _, name := range table.PrimaryKey {
 			refs = append(refs, q.In(source, name))

@@ -51,7 +51,7 @@ func TestGuessedBounds(t *testing.T) {
 		execute(t, db, tab.statements()...)
 		q := query{text: "SELECT " + strings.Join(tab.indexed(), ", ") + ", n FROM t"}
 		if flip(t, "filtered") {
-			q.text += " WHERE n < 300 OR " + q.drawFilter(t, tab)
+			q.text += pick(t, "where", " WHERE n < 300 OR ", " WHERE ") + q.drawFilter(t, tab)
 		}
 		if flip(t, "ordered") {
 			order := strings.Join(tab.index, ", ")

@@ -27,7 +27,11 @@ func drawQuery(t *rapid.T, kind testdb.Kind, tab *table) query {
 		"u LEFT JOIN t ON u.m = t.n", "t, u", "(SELECT * FROM t WHERE n <> 3) t")
 	columns := rapid.Permutation([]string{"a", "b", "c", "n"}).Draw(t, "columns")
 	if flip(t, "by index") || flip(t, "by index after all") {
-		columns = append(tab.indexed(), slices.DeleteFunc(columns, func(name string) bool { return slices.Contains(tab.indexed(), name) })...)
+		first := tab.indexed()
+		if tab.numbered && !slices.Contains(first, "n") {
+			first = append(first, "n")
+		}
+		columns = append(first, slices.DeleteFunc(columns, func(name string) bool { return slices.Contains(first, name) })...)
 	}
 	columns = columns[:rapid.IntRange(1, 4).Draw(t, "width")]
 	if from[0] == '(' || pick(t, "named key", false, false, true) {

@@ -27,7 +27,9 @@ type table struct {
 	index []string
 	// constraint is PRIMARY, UNIQUE or empty.
 	constraint string
-	rows       [][]string
+	// numbered is true if n is the primary key, which some databases append to the index.
+	numbered bool
+	rows     [][]string
 }
 
 var caseBlind = map[testdb.Kind]string{
@@ -50,7 +52,8 @@ func drawTable(t *rapid.T, kind testdb.Kind) *table {
 	if kind.IsMySQL() {
 		types = append(types, column{sqlType: "enum('z','y','x')", values: []string{"'x'", "'y'", "'z'"}})
 	}
-	tab := &table{constraint: pick(t, "constraint", "PRIMARY", "UNIQUE", "")}
+	tab := &table{constraint: pick(t, "constraint", "PRIMARY", "UNIQUE", "", "")}
+	tab.numbered = tab.constraint != "PRIMARY" && flip(t, "numbered")
 	for _, name := range []string{"a", "b", "c"} {
 		c := pick(t, "type", types...)
 		c.name, c.nullable = name, tab.constraint != "PRIMARY" && flip(t, "nullable")
@@ -67,15 +70,15 @@ func drawTable(t *rapid.T, kind testdb.Kind) *table {
 	return tab
 }
 
-// drawLargeTable has a unique key with an integer b that runs evenly for a while, then leaps or
+// drawLargeTable has an index with an integer b that runs evenly for a while, then leaps or
 // changes pace, so that bounds are guessed, and guessed wrongly.
 func drawLargeTable(t *rapid.T, kind testdb.Kind) *table {
-	tab := &table{constraint: pick(t, "constraint", "PRIMARY", "UNIQUE"), columns: []column{
+	tab := &table{constraint: pick(t, "constraint", "PRIMARY", "UNIQUE", ""), columns: []column{
 		pick(t, "a", column{sqlType: "int", values: []string{"1", "2", "7"}}, column{sqlType: caseBlind[kind], values: []string{"'a'", "'A'", "'b'"}}),
 		{name: "b", sqlType: "bigint", values: []string{"0", "500", "-70000"}},
 		{name: "c", sqlType: "int", values: []string{"0", "1", "2"}},
 	}}
-	tab.columns[0].name = "a"
+	tab.columns[0].name, tab.numbered = "a", tab.constraint == ""
 	limit := int64(math.MaxInt64)
 	if flip(t, "narrow") {
 		tab.columns[1].sqlType, limit = "int", math.MaxInt32
@@ -143,6 +146,8 @@ func (tab *table) statements() []string {
 	index := "(" + strings.Join(tab.index, ", ") + ")"
 	if tab.constraint == "PRIMARY" {
 		parts = append(parts, "PRIMARY KEY "+index)
+	} else if tab.numbered {
+		parts = append(parts, "PRIMARY KEY (n)")
 	}
 	all := []string{"DROP TABLE IF EXISTS t", "CREATE TABLE t (" + strings.Join(parts, ", ") + ")"}
 	if tab.constraint != "PRIMARY" {

@@ -176,3 +176,79 @@ INSERT INTO u VALUES (0,0),(1,0),(2,0),(3,0),(4,0),(5,0),(6,0),(7,0),(8,0),(9,0)
 -- query: split
 -- key: n
 SELECT t.n AS x, 0 - t.n AS n FROM (SELECT * FROM t WHERE n <> 3) t WHERE c IS NOT NULL AND NOT EXISTS (SELECT 1 FROM u w WHERE w.id = n + 7)
+
+-- case: primary-key-at-the-end-of-an-index
+-- why: Reading backwards under a LIMIT, MySQL gives the rows of one value of such an index forwards.
+-- on: mysql mariadb
+CREATE TABLE t (id int PRIMARY KEY, g int NOT NULL, s varchar(5), e enum('z','y','x') NOT NULL, KEY (g), KEY (s), KEY (e));
+INSERT INTO t WITH RECURSIVE c(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM c WHERE i < 24) SELECT i, i % 4, NULLIF(CONCAT(i % 4), '0'), i % 3 + 1 FROM c;
+ANALYZE TABLE t;
+CREATE VIEW v AS SELECT * FROM t;
+-- query: split
+-- key: g, id
+SELECT id FROM t WHERE g IN (1, 3)
+-- query: split
+-- key: g, id
+SELECT id FROM v WHERE g IN (1, 3)
+-- query: split
+-- args: [2, 2]
+SELECT id FROM t WHERE g >= ? AND g <= ? ORDER BY g
+-- query: split
+-- key: s, id
+SELECT id FROM t WHERE s LIKE '2'
+-- query: split
+-- key: s, id
+SELECT id FROM t WHERE s = BINARY '2'
+-- query: split
+-- key: e, id
+SELECT id FROM t WHERE e = 'y'
+-- query: split ordered
+SELECT id FROM t WHERE g IN (1, 3) ORDER BY g DESC, id DESC
+-- query: split ordered
+SELECT id FROM t WHERE s IS NULL OR s = '2' ORDER BY s DESC, id DESC
+-- query: split ordered
+SELECT id FROM t ORDER BY e DESC, id DESC
+-- query: split ordered
+SELECT DISTINCT g, id FROM t WHERE g IN (1, 3) ORDER BY g DESC, id DESC
+
+-- case: order-given-by-group-by
+-- why: MariaDB sorts by a GROUP BY that has a direction.
+-- on: mariadb
+CREATE TABLE t (g int PRIMARY KEY);
+INSERT INTO t VALUES (1),(2),(3),(4),(5);
+-- query: any ordered
+SELECT g, count(*) FROM t GROUP BY g DESC
+-- query: split ordered
+SELECT g, count(*) FROM t GROUP BY g DESC ORDER BY g
+
+-- case: names-that-differ-in-case-beyond-ascii
+-- why: To SQLite these are two names.
+-- on: sqlite
+CREATE TABLE t (id int PRIMARY KEY, É int);
+INSERT INTO t VALUES (1,5),(2,4),(3,3),(4,2),(5,1);
+-- query: any ordered
+SELECT id AS é FROM t ORDER BY É
+
+-- case: unique-index-of-another-type
+-- why: The default operator class of text tells apart values that are equal as citext.
+-- on: postgres
+CREATE EXTENSION citext;
+CREATE TABLE t (k citext NOT NULL);
+CREATE UNIQUE INDEX ON t (k text_ops);
+INSERT INTO t VALUES ('aa'),('AA'),('aA'),('b'),('B'),('c');
+-- query: split
+-- key: k
+SELECT * FROM t
+
+-- case: functions-written-as-columns
+-- why: PostgreSQL reads t.f as f(t), and a set repeats the key.
+-- on: postgres
+CREATE TABLE t (id int PRIMARY KEY);
+INSERT INTO t VALUES (1),(2),(3);
+CREATE FUNCTION twice(t) RETURNS SETOF int LANGUAGE sql IMMUTABLE AS 'VALUES (1), (2)';
+-- query: split
+SELECT id, t.twice + 1 FROM t
+-- query: split
+SELECT id, (ARRAY[id, 0]).unnest FROM t
+-- query: split ordered
+SELECT id FROM t ORDER BY id, (t).twice
