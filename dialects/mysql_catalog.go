@@ -2,6 +2,7 @@ package dialects
 
 import (
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,6 +14,7 @@ import (
 type mysqlCatalog struct{ noPurity }
 
 const mysqlFacts = `SELECT VERSION() AS version, @@sql_mode AS mode, @@sql_select_limit < 18446744073709551615 AS limited,
+  IF(@@time_zone = 'SYSTEM', @@system_time_zone, @@time_zone) AS zone,
   t.engine, t.table_type, t.table_rows, t.avg_row_length
 FROM (SELECT 1) one LEFT JOIN (SELECT engine, table_type, table_rows, avg_row_length FROM information_schema.tables
   WHERE table_schema = COALESCE(NULLIF(?, ''), DATABASE()) AND table_name = ? LIMIT 1) t ON TRUE`
@@ -34,13 +36,9 @@ func (m mysqlCatalog) Describe(ctx context.Context, c dialect.Conn, name sqltext
 	table := &dialect.Table{View: strings.HasSuffix(facts["table_type"], "VIEW"), Rows: facts.Number("table_rows"), Obstacle: mysqlObstacle(facts)}
 	for _, column := range columns {
 		t := parseMySQLType(column["type"], column["collation"], isMariaDB(facts["version"]))
-		if table.View && t.base == "decimal" && t.scale > 0 {
-			// A quotient or average is compared with more digits than it shows.
-			t.base, t.text = "", t.text+" in a view"
-		}
-		if t.base == "char" && strings.Contains(t.collation, "_0900_") && strings.Contains(facts["mode"], "PAD_CHAR_TO_FULL_LENGTH") {
-			// These collations count the padding, which the index does not hold.
-			t.base, t.text = "", "padded "+t.text
+		t.shifts = !t.maria && !mysqlSteadyZone.MatchString(facts["zone"])
+		if doubt := t.doubt(table.View, facts); doubt != "" {
+			t.base, t.text = "", t.text+" "+doubt
 		}
 		// A view can claim NOT NULL for a column that is not.
 		table.Columns = append(table.Columns, t.column(column["field"], column["null"] == "NO" && !table.View))
@@ -74,6 +72,27 @@ func (m mysqlCatalog) Describe(ctx context.Context, c dialect.Conn, name sqltext
 	}
 	return table, nil
 }
+
+// doubt names the circumstance that keeps a type from being a key, or is empty. computed is true
+// for a column of a view, CTE or derived table.
+func (t mysqlType) doubt(computed bool, facts dialect.Record) string {
+	const quotientDigits, mostDigits = 4, 6
+	switch {
+	case t.base == "char" && strings.Contains(t.collation, "_0900_") && strings.Contains(facts["mode"], "PAD_CHAR_TO_FULL_LENGTH"):
+		// These collations count the padding, which the index does not hold.
+		return "with its padding"
+	case !computed:
+	case t.base == "decimal" && t.scale > 0,
+		(t.base == "datetime" || t.base == "time") && t.size >= quotientDigits && t.size < mostDigits:
+		// A quotient or average is compared with more digits than it shows, as is a time made of one.
+		return "in a view"
+	case t.base == "timestamp" && t.shifts:
+		return "in a view under the time zone " + facts["zone"]
+	}
+	return ""
+}
+
+var mysqlSteadyZone = regexp.MustCompile(`(?i)^([+-]|(Etc/)?UTC$)`)
 
 func isMariaDB(version string) bool { return strings.Contains(version, "MariaDB") }
 
@@ -139,6 +158,9 @@ func (mysqlCatalog) DescribeColumn(ctx context.Context, c dialect.Conn, probe di
 			return dialect.Column{}, err
 		}
 		t.base, t.size, t.maria = name, 3072, isMariaDB(version)
+	}
+	if t.doubt(true, nil) != "" {
+		t.base, t.text = "", "computed "+t.text
 	}
 	return t.column(probe.Name, false), nil
 }

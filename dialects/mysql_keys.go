@@ -23,6 +23,9 @@ type mysqlType struct {
 	text, base, collation string
 	size, scale           int
 	maria                 bool
+	// shifts is true on MySQL if the session's zone may repeat an hour. Its views and temporary
+	// tables pass a TIMESTAMP through local time, and then cannot tell the two hours apart.
+	shifts bool
 }
 
 func parseMySQLType(text, collation string, maria bool) mysqlType {
@@ -97,7 +100,7 @@ func (t mysqlType) form() *dialect.Form {
 	case "time", "uuid", "inet4", "inet6":
 		form.Select = asText
 	case "timestamp":
-		form.Select, form.Compare = selectTimestamp, compareTimestamp
+		form.Select, form.Compare, form.Blurs = selectTimestamp, compareTimestamp, t.shifts
 	case "binary", "varbinary", "char", "varchar":
 		return t.stringForm()
 	default:

@@ -25,6 +25,8 @@ type Form struct {
 	CompareFiltered func(column, op string, v any) SQL
 	// Listed is true if values are members of a list, and sort by their place in it.
 	Listed bool
+	// Blurs is true if grouping may merge values that compare as different.
+	Blurs bool
 	// Null follows the column to test for NULL. If it is empty, IS NULL does that.
 	Null string
 	// Max is above 0 for integers, where every int64 from -Max to Max is a valid bound.

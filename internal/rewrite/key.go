@@ -149,6 +149,8 @@ func (q *Query) admit(ref Ref, column KeyColumn) error {
 	switch {
 	case column.Form == nil:
 		return Refuse("%s has the type %s, which is not proven to come back unchanged as a key; name other columns in Options.Key", ref.Name, column.Type)
+	case column.Form.Blurs && (q.Distinct || len(q.GroupBy) > 0):
+		return Refuse("a group of %s could span chunks when clocks go back; set the session's time zone to UTC", ref.Name)
 	case len(q.GroupBy) > 0 && !slices.ContainsFunc(q.GroupBy, func(t sqltext.Term) bool { return q.term(t, true) == ref }):
 		return Refuse("GROUP BY does not contain the key column %s, so a group could span chunks; name a grouped column in Options.Key", ref.Name)
 	case q.Distinct && !slices.Contains(q.outputs, ref):
@@ -196,7 +198,7 @@ func (q *Query) follow(key *Key, free bool) bool {
 
 // unique wants proof. Any join may repeat a row, and a unique index allows many NULLs.
 func (q *Query) unique(key *Key) bool {
-	if slices.ContainsFunc(q.Uses, q.mayCall) {
+	if slices.ContainsFunc(q.Qualified, q.mayCall) {
 		return false
 	}
 	column := func(name string) int { return slices.Index(key.Names(), name) }
@@ -207,18 +209,15 @@ func (q *Query) unique(key *Key) bool {
 		return true
 	}
 	return len(q.Sources) == 1 && slices.ContainsFunc(q.Tables[0].Indexes, func(index dialect.Index) bool {
-		return q.identifies(0, index) && !slices.ContainsFunc(index.Columns, func(c dialect.IndexColumn) bool { return column(c.Name) < 0 })
+		return index.Unique && !slices.ContainsFunc(index.Columns, func(c dialect.IndexColumn) bool {
+			return column(c.Name) < 0 || !key.Columns[column(c.Name)].NotNull
+		})
 	})
-}
-
-// identifies reports whether no two rows of a source agree in the columns of its index.
-func (q *Query) identifies(source int, index dialect.Index) bool {
-	return index.Unique && !slices.ContainsFunc(index.Columns, func(c dialect.IndexColumn) bool { return !q.Column(Ref{source, c.Name}).NotNull })
 }
 
 // mayCall reports whether PostgreSQL may read t.f or (x).f as a call of f, which can return a set.
 func (q *Query) mayCall(name sqltext.Name) bool {
-	if q.grammar.Syntax.Flavor != sqltext.Postgres || len(name) < 2 ||
+	if q.grammar.Syntax.Flavor != sqltext.Postgres ||
 		slices.Contains([]string{"ctid", "tableoid", "xmin", "xmax", "cmin", "cmax"}, name.Last().Name) {
 		return false
 	}

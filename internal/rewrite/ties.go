@@ -1,12 +1,17 @@
 package rewrite
 
 import (
+	"slices"
+	"strconv"
+	"strings"
+
 	"github.com/splitsql/splitsql/internal/dialect"
+	"github.com/splitsql/splitsql/internal/sqltext"
 )
 
 // Repeatable returns the scan with further columns in its ORDER BY, so that rows with the same key
 // come in the same order when a chunk is read again, even under another plan. Rows that differ only
-// in subqueries, or in types that may have no order, can still change places.
+// in types that may have no order can still change places.
 func (s *Scan) Repeatable() *Scan {
 	if s.Unique {
 		return s
@@ -19,9 +24,18 @@ func (s *Scan) Repeatable() *Scan {
 		sorted[q.term(term, false)] = true
 	}
 	var ties []dialect.SQL
-	for _, ref := range q.identifying() {
+	refs, enough := q.identifying()
+	if !enough {
+		refs = append(refs, q.outputs...)
+	}
+	for _, ref := range refs {
 		if !sorted[ref] && q.Column(ref).Form != nil {
 			sorted[ref], ties = true, append(ties, dialect.Text(q.SQL(ref)))
+		}
+	}
+	for i, ref := range q.outputs {
+		if !enough && ref == (Ref{}) && q.sorts(q.columns[i].DatabaseType) {
+			ties = append(ties, dialect.Text(strconv.Itoa(i+1)))
 		}
 	}
 	repeatable := *s
@@ -29,31 +43,44 @@ func (s *Scan) Repeatable() *Scan {
 	return &repeatable
 }
 
-// identifying returns columns that tell the rows of the result apart, as far as any do.
-func (q *Query) identifying() []Ref {
-	var refs []Ref
+// identifying returns columns that help to tell the rows of the result apart, and whether they are enough.
+func (q *Query) identifying() (refs []Ref, enough bool) {
 	switch {
 	case q.Distinct:
-		return q.outputs
+		return nil, false
 	case len(q.GroupBy) > 0:
 		for _, term := range q.GroupBy {
 			refs = append(refs, q.term(term, true))
 		}
-		return refs
+		return refs, !slices.Contains(refs, Ref{})
 	}
 	for source, table := range q.Tables {
 		if len(table.PrimaryKey) == 0 || table.Inherited {
-			refs = append(refs, q.outputs...)
-			for _, name := range q.Uses {
-				refs = append(refs, q.resolve(name))
-			}
-			return refs
+			return refs, false
 		}
 		for _, name := range table.PrimaryKey {
 			refs = append(refs, q.In(source, name))
 		}
 	}
-	return refs
+	return refs, true
+}
+
+var sortableTypes = strings.Fields(`INT2 INT4 INT8 TINYINT SMALLINT MEDIUMINT INT BIGINT NUMERIC DECIMAL FLOAT4 FLOAT8
+	FLOAT DOUBLE BOOL UUID CHAR BPCHAR VARCHAR DATE TIME DATETIME TIMESTAMP TIMESTAMPTZ`)
+
+// sorts reports whether ORDER BY can take a computed column, of the type that the driver names, by its place.
+func (q *Query) sorts(databaseType string) bool {
+	listed := slices.Contains(sortableTypes, strings.TrimPrefix(databaseType, "UNSIGNED "))
+	switch q.grammar.Syntax.Flavor {
+	case sqltext.SQLite:
+		return true
+	case sqltext.Postgres:
+		return listed || databaseType == "TEXT"
+	case sqltext.MySQL:
+		return listed
+	default:
+		return false // SQL Server rejects a column that ORDER BY has twice.
+	}
 }
 
 // InAnyOrder returns the scan with its chunks unsorted, unless the query has an order, or the key

@@ -36,13 +36,13 @@ func (p *parser) describe(first int, list part, c *clauses, s *scope) {
 		sel.OrderBy = append(sel.OrderBy, p.term(lo, hi))
 	}
 	for _, part := range []part{list, c[clauseGroup], c[clauseOrder]} {
-		p.uses(part.lo, part.hi)
+		p.qualified(part.lo, part.hi)
 	}
 	p.markOptional()
 }
 
-// uses adds the columns of a range to sel.
-func (p *parser) uses(lo, hi int) {
+// qualified adds the dotted columns of a range to sel.
+func (p *parser) qualified(lo, hi int) {
 	for i := lo; i < hi; {
 		end := max(p.nameEnd(i), i+1)
 		switch {
@@ -50,9 +50,9 @@ func (p *parser) uses(lo, hi int) {
 			end = p.next(i)
 		case p.at(end) == "(", p.at(end) == ".":
 		case p.at(i-1) == "." && p.isName(i):
-			p.sel.Uses = append(p.sel.Uses, Name{{}, p.ident(end - 1)})
-		case p.isColumnUse(i, end):
-			p.sel.Uses = append(p.sel.Uses, p.name(i, end))
+			p.sel.Qualified = append(p.sel.Qualified, Name{{}, p.ident(end - 1)})
+		case end > i+1 && p.isColumnUse(i, end):
+			p.sel.Qualified = append(p.sel.Qualified, p.name(i, end))
 		}
 		i = end
 	}

@@ -109,7 +109,7 @@ func (r *report) addSelect(s *Statement, sel *Select) {
 		what := i.Column.String() + when(i.Star, "*") + when(!i.Star && i.Column == nil, "expr")
 		return what + when(i.Alias.Name != "", " as "+i.Alias.Name)
 	})...)
-	r.add("uses", each(sel.Uses, Name.String)...)
+	r.add("qualified", each(sel.Qualified, Name.String)...)
 	for _, src := range sel.Sources {
 		r.add("source", fmt.Sprintf("{%s} table=%s ref=%s alias=%s", s.Slice(src.Span), src.Table, s.Slice(src.Ref), src.Alias.Name)+
 			when(src.Only, " only")+when(src.Optional, " optional")+when(src.Lateral, " lateral"))

@@ -93,10 +93,10 @@ type Select struct {
 	// Nested is true if there is a subquery, derived table or CTE.
 	Nested bool
 	Items  []Item
-	// Uses are the names that stand as columns in List, GROUP BY and ORDER BY, outside subqueries.
+	// Qualified are the dotted names that stand as columns in List, GROUP BY and ORDER BY, outside subqueries.
 	// PostgreSQL's (x).f has an empty qualifier.
-	Uses    []Name
-	Sources []Source
+	Qualified []Name
+	Sources   []Source
 	// Filters are the top-level AND terms of Where. With a top-level OR or XOR there is just one.
 	Filters []Filter
 	GroupBy []Term

@@ -252,3 +252,38 @@ SELECT id, t.twice + 1 FROM t
 SELECT id, (ARRAY[id, 0]).unnest FROM t
 -- query: split ordered
 SELECT id FROM t ORDER BY id, (t).twice
+
+-- case: blurred-times
+-- why: MySQL's views and temporary tables take an instant through local time, and a quotient has more digits than it shows.
+-- on: mysql
+-- dsn: time_zone=%27Europe%2FBerlin%27
+CREATE TABLE t (id int PRIMARY KEY, w timestamp NOT NULL, KEY (w));
+INSERT INTO t WITH RECURSIVE c(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM c WHERE i < 8) SELECT i, '2020-01-01' FROM c;
+UPDATE /*+ SET_VAR(time_zone = '+00:00') */ t SET w = '2020-10-24 23:30:00' + INTERVAL id * 20 MINUTE;
+CREATE VIEW v AS SELECT id, w, from_unixtime(id / 3 + 1000) AS third FROM t;
+-- query: any
+-- key: w, id
+SELECT id FROM v
+-- query: any
+-- key: third
+SELECT id FROM v
+-- query: any
+-- key: third
+SELECT id FROM (SELECT id, from_unixtime(id / 3 + 1000) AS third FROM t) x
+-- query: any
+-- key: t.w
+SELECT t.w, count(*) FROM t u JOIN t ON t.id = u.id + 0 GROUP BY t.w
+
+-- case: ties-in-computed-columns
+-- why: A chunk that is read again needs the same order, also where no table's column tells its rows apart.
+-- on: postgres mysql mariadb sqlite
+CREATE TABLE t (id int PRIMARY KEY, g int);
+INSERT INTO t VALUES (1,1),(2,1),(3,2),(4,NULL),(5,3),(6,3),(7,4);
+-- query: split
+-- key: k
+SELECT * FROM (SELECT b.one AS k, a.id FROM t a LEFT JOIN (SELECT 1 AS one, id FROM t WHERE id < 4) b ON a.id = b.id) x
+-- query: split
+-- key: a.id
+WITH c AS (SELECT * FROM t) SELECT a.id, b.id FROM c a JOIN c b ON a.g = b.g
+-- query: split
+SELECT DISTINCT id, g + 1, 'x', NULL FROM t
