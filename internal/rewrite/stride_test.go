@@ -90,7 +90,7 @@ func TestGuess(t *testing.T) {
 	} {
 		key, last := keyOf(c.key), len(c.key)-1
 		from := slices.Repeat(of(0), len(c.key))
-		to := append(from[:last:last], int64(100))
+		to := slices.Concat(from[:last], of(100))
 		if key.Columns[last].Desc {
 			from, to = to, from
 		}

@@ -31,7 +31,7 @@ func drawQuery(t *rapid.T, kind testdb.Kind, tab *table) query {
 		if tab.numbered && !slices.Contains(first, "n") {
 			first = append(first, "n")
 		}
-		columns = append(first, slices.DeleteFunc(columns, func(name string) bool { return slices.Contains(first, name) })...)
+		columns = slices.Concat(first, slices.DeleteFunc(columns, func(name string) bool { return slices.Contains(first, name) }))
 	}
 	columns = columns[:rapid.IntRange(1, 4).Draw(t, "width")]
 	if from[0] == '(' || pick(t, "named key", false, false, true) {
