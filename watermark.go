@@ -35,6 +35,8 @@ func (m *markWindow) locate(ctx context.Context, p *planner) error {
 		return misuse("Watermark.Column %s has the type %s, whose values are not proven to come back unchanged", ref.Name, column.Type)
 	case !p.query.Drives(ref.Source):
 		return misuse("Watermark.Column %s is on the optional side of a join; use a column of the other side", ref.Name)
+	case p.query.GroupsAcross(ref):
+		return rewrite.Refuse("GROUP BY does not contain the watermark %s, so a group could span windows; group by it too, or add up after reading", ref.Name)
 	}
 	stored := storedColumn{Name: ref.Name, Form: column.Form.Name}
 	if was := m.Stamp; was != (storedColumn{}) && was != stored {

@@ -151,12 +151,17 @@ func (q *Query) admit(ref Ref, column KeyColumn) error {
 		return Refuse("%s has the type %s, which is not proven to come back unchanged as a key; name other columns in Options.Key", ref.Name, column.Type)
 	case column.Form.Blurs && (q.Distinct || len(q.GroupBy) > 0):
 		return Refuse("a group of %s could span chunks when clocks go back; set the session's time zone to UTC", ref.Name)
-	case len(q.GroupBy) > 0 && !slices.ContainsFunc(q.GroupBy, func(t sqltext.Term) bool { return q.term(t, true) == ref }):
+	case q.GroupsAcross(ref):
 		return Refuse("GROUP BY does not contain the key column %s, so a group could span chunks; name a grouped column in Options.Key", ref.Name)
 	case q.Distinct && !slices.Contains(q.outputs, ref):
 		return Refuse("DISTINCT does not contain the key column %s, so equal rows could span chunks; name a selected column in Options.Key", ref.Name)
 	}
 	return nil
+}
+
+// GroupsAcross reports whether a group may hold rows with several values of a column.
+func (q *Query) GroupsAcross(ref Ref) bool {
+	return len(q.GroupBy) > 0 && !slices.ContainsFunc(q.GroupBy, func(t sqltext.Term) bool { return q.term(t, true) == ref })
 }
 
 // follow turns the key to run in the query's order, and reports whether it can. An index runs

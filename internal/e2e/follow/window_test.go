@@ -182,6 +182,11 @@ func TestRefusals(t *testing.T) {
 				t.Errorf("%+v on %s: got %v, want an error that names %q", test.mark, test.query, err, test.want)
 			}
 		}
+		f := follow(t, db, splitsql.Options{Key: []string{"id"}})
+		f.query = "SELECT id FROM events GROUP BY id HAVING count(*) > 1"
+		if _, err := f.read(0); !errors.Is(err, splitsql.ErrUnsplittable) || !strings.Contains(err.Error(), "span windows") {
+			t.Errorf("groups that span windows: got %v", err)
+		}
 		follow(t, db, splitsql.Options{}).expect(1)
 	})
 }

@@ -281,6 +281,6 @@ func TestMistakes(t *testing.T) {
 	u.adds(1, 1)
 
 	// A job has no --key to advise.
-	u.job("edit", "j", "--set", "query=SELECT grp, count(*) FROM items GROUP BY grp")
-	u.fails(1, "a group could span chunks\n", "run", "j")
+	u.job("edit", "j", "--set", "query=SELECT DISTINCT grp FROM items")
+	u.fails(1, "equal rows could span chunks\n", "run", "j")
 }
