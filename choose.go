@@ -55,6 +55,9 @@ func (p *planner) planKey(ctx context.Context, scan *rewrite.Scan) error {
 	if !scan.FitsParams() {
 		return rewrite.Refusal("the query's arguments leave no room for the bounds of a chunk; pass fewer")
 	}
+	if err := p.judgeBounds(ctx, scan); err != nil {
+		return err
+	}
 	if p.Snapshot == SnapshotRequired && !p.sessions.shared.Load() {
 		if err := p.sessions.pin(ctx, p.anchor, p.explain); err != nil {
 			return err

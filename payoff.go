@@ -134,6 +134,19 @@ func (p *planner) readsOneTable() bool {
 	return len(p.query.Sources) == 1 && !p.query.Nested && !p.query.Tables[0].View && !p.query.Tables[0].Guarded
 }
 
+// judgeBounds refuses a view, CTE or derived table that has to be worked out whole to give one
+// key. Finding that out by trying would cost as much as the query.
+func (p *planner) judgeBounds(ctx context.Context, scan *rewrite.Scan) error {
+	if p.forced() || !p.estimate.Known || p.query.Sources[scan.Source].Table != nil && !p.query.Tables[scan.Source].View {
+		return nil
+	}
+	estimate, err := p.Spec.Catalog.Estimate(ctx, p.anchor, scan.Bare().Last())
+	if err == nil && estimate.Startup > selective*p.estimate.Work {
+		return rewrite.Refuse("no index leads to the key inside %s, so each bound would read all of it; query its tables, or set MustSplit", p.query.Sources[scan.Source].Alias.Name)
+	}
+	return err
+}
+
 // judgeChunks tries the first chunk on the optimizer, for a query that is more than a table and a
 // filter. A range is not always carried across a join or into a subquery, and then every chunk
 // does that work again. This also catches a rewriting that the database rejects.
@@ -159,12 +172,12 @@ func (p *planner) judgeChunks(ctx context.Context, by *byKey, last tuple) error 
 	}
 	var work float64
 	var rebuilds bool
-	for _, statement := range by.scan.Bare(first, through) {
+	for _, statement := range by.scan.Bare().Chunk(first, through, 0) {
 		estimate, err := p.Spec.Catalog.Estimate(ctx, p.anchor, statement)
 		if err != nil && p.estimate.Known {
 			return err
 		}
-		work, rebuilds = work+estimate.Work, rebuilds || estimate.Rebuilds
+		work, rebuilds = work+estimate.Work-estimate.Excess, rebuilds || estimate.Rebuilds
 	}
 	if !simple && !p.forced() && (rebuilds || work*p.units/rows > mostOverhead*p.estimate.Work) {
 		return rewrite.Refusal("each chunk would repeat the work of a join or subquery; index the joined columns, or set MustSplit")

@@ -165,43 +165,6 @@ func (mysqlCatalog) DescribeColumn(ctx context.Context, c dialect.Conn, probe di
 	return t.column(probe.Name, false), nil
 }
 
-// Estimate counts the rows that nested loops examine. Steps with one id are joined in turn.
-func (mysqlCatalog) Estimate(ctx context.Context, c dialect.Conn, query dialect.Statement) (dialect.Estimate, error) {
-	steps, err := dialect.Records(ctx, c, "EXPLAIN FORMAT=TRADITIONAL "+query.Text, query.Args...)
-	if err != nil || len(steps) == 0 {
-		return dialect.Estimate{}, err
-	}
-	estimate := dialect.Estimate{Known: true}
-	top, loops := steps[0]["id"], map[string]float64{}
-	// InnoDB doubles its count of a range, and with it all the loops that the range drives.
-	halved := map[string]bool{}
-	for _, step := range steps {
-		id, rows := step["id"], max(step.Number("rows"), 1)
-		if loops[id] == 0 {
-			loops[id] = 1
-			if strings.HasPrefix(step["select_type"], "DEPENDENT") {
-				loops[id], halved[id] = loops[top], halved[top]
-			}
-		}
-		if step["type"] == "range" && loops[id] == 1 {
-			halved[id] = true
-		}
-		work := rows // with a join buffer the table is read once, not once a row
-		if !strings.Contains(step["extra"], "join buffer") {
-			loops[id] *= rows
-			if work = loops[id]; halved[id] {
-				work /= 2
-			}
-		}
-		estimate.Work += work
-		if id == top {
-			estimate.Read = max(estimate.Read, loops[id], rows)
-		}
-	}
-	estimate.Rows = estimate.Read
-	return estimate, nil
-}
-
 func (mysqlCatalog) Syntax(ctx context.Context, c dialect.Conn, base sqltext.Syntax) (sqltext.Syntax, error) {
 	var mode string
 	err := dialect.ScanRow(ctx, c, dialect.Statement{Text: "SELECT @@sql_mode"}, &mode)

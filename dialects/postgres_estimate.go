@@ -18,6 +18,7 @@ type postgresPlan struct {
 	Rows     float64        `json:"Plan Rows"`
 	Width    int            `json:"Plan Width"`
 	Cost     float64        `json:"Total Cost"`
+	Startup  float64        `json:"Startup Cost"`
 	Role     string         `json:"Parent Relationship"`
 	Workers  float64        `json:"Workers Planned"`
 	Children []postgresPlan `json:"Plans"`
@@ -72,5 +73,8 @@ func (postgresCatalog) Estimate(ctx context.Context, c dialect.Conn, query diale
 		return dialect.Estimate{}, err
 	}
 	plan := &plans[0].Plan
-	return dialect.Estimate{Known: true, Rows: plan.Rows, Read: plan.read(), Width: max(plan.Width, 1), Work: plan.work(), Rebuilds: plan.storesLargeCTE()}, nil
+	return dialect.Estimate{
+		Known: true, Rows: plan.Rows, Read: plan.read(), Width: max(plan.Width, 1),
+		Work: plan.work(), Startup: plan.Startup, Rebuilds: plan.storesLargeCTE(),
+	}, nil
 }

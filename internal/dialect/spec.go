@@ -89,8 +89,10 @@ type Estimate struct {
 	Rows, Read float64
 	// Width is the bytes in a row.
 	Width int
-	// Work is a cost, comparable between queries on one database.
-	Work float64
+	// Work is a cost, comparable between queries on one database. Startup is that of the first row.
+	Work, Startup float64
+	// Excess is the part of Work that the optimizer overstates if the query reads a short range.
+	Excess float64
 	// Seeks is true if a plan without numbers enters its first table through an index.
 	Seeks bool
 	// Rebuilds is true if the plan scans or builds something whole that Work does not show.

@@ -142,11 +142,11 @@ func (s *Scan) Chunk(after, through []any, limit int64) []dialect.Statement {
 	return statements
 }
 
-// Bare returns the statements of Chunk in a form that can follow EXPLAIN.
-func (s *Scan) Bare(after, through []any) []dialect.Statement {
+// Bare returns the scan with its statements in a form that can follow EXPLAIN.
+func (s *Scan) Bare() *Scan {
 	bare := *s
 	bare.sorting, bare.index = dialect.Form{}, nil
-	return bare.Chunk(after, through, 0)
+	return &bare
 }
 
 // Sample returns the text of a statement that reads a middle chunk, near a bound.

@@ -168,7 +168,7 @@ func TestWorkFollowsRows(t *testing.T) {
 func TestJoinsAndViewsSplitWhereThatPays(t *testing.T) {
 	long(t)
 	testdb.Each(t, testdb.Servers, func(t *testing.T, db *testdb.DB) {
-		padded(t, db, "items", large(), 20)
+		padded(t, db, "items", large(), 100)
 		padded(t, db, "kinds", 10, 20)
 		db.Exec(t, "CREATE VIEW shown AS SELECT * FROM items")
 		byID := splitsql.Options{Key: []string{"id"}}
@@ -179,6 +179,7 @@ func TestJoinsAndViewsSplitWhereThatPays(t *testing.T) {
 		}{
 			{"SELECT * FROM shown", byID, true},
 			{"SELECT * FROM shown WHERE grp % 2 = 0 OR grp > 5", byID, true},
+			{"SELECT * FROM shown WHERE id > 5", byID, true},
 			{"WITH c AS (SELECT * FROM items) SELECT * FROM c", byID, true},
 			{"SELECT * FROM (SELECT * FROM items) d", byID, true},
 			{"SELECT i.id, i.pad, k.pad FROM items i LEFT JOIN kinds k ON k.id = i.grp", splitsql.Options{}, true},
@@ -188,6 +189,16 @@ func TestJoinsAndViewsSplitWhereThatPays(t *testing.T) {
 			if plan := inProportion(t, db, c.opts, c.query); (plan.Strategy == splitsql.ByKey) != c.split {
 				t.Errorf("%s: %+v", c.query, plan)
 			}
+		}
+		db.Exec(t, "CREATE VIEW grouped AS SELECT grp, count(*) n FROM items GROUP BY grp")
+		read := db.RowsRead(t, func(pool *sql.DB) {
+			plan, err := splitsql.Wrap(pool, splitsql.Options{Key: []string{"grp"}}).Explain(t.Context(), "SELECT * FROM grouped")
+			if err != nil || plan.Strategy != splitsql.Single {
+				t.Errorf("a grouped view: %+v, %v", plan, err)
+			}
+		})
+		if read > 10 {
+			t.Errorf("the server read %d rows to refuse a grouped view", read)
 		}
 		inProportion(t, db, splitsql.Options{Key: []string{"a.id"}}, "WITH c AS (SELECT * FROM items) SELECT a.id FROM c a JOIN c b ON b.id = a.id")
 	})

@@ -1,0 +1,48 @@
+package dialects
+
+import (
+	"context"
+	"strings"
+
+	"github.com/splitsql/splitsql/internal/dialect"
+)
+
+// Estimate counts the rows that nested loops examine. Steps with one id are joined in turn.
+func (mysqlCatalog) Estimate(ctx context.Context, c dialect.Conn, query dialect.Statement) (dialect.Estimate, error) {
+	steps, err := dialect.Records(ctx, c, "EXPLAIN FORMAT=TRADITIONAL "+query.Text, query.Args...)
+	if err != nil || len(steps) == 0 {
+		return dialect.Estimate{}, err
+	}
+	estimate := dialect.Estimate{Known: true}
+	top, loops := steps[0]["id"], map[string]float64{}
+	// InnoDB doubles its count of a range, up to half the table, and so all the loops that it drives.
+	doubled := map[string]bool{}
+	for _, step := range steps {
+		id, rows := step["id"], max(step.Number("rows"), 1)
+		if loops[id] == 0 {
+			loops[id] = 1
+			if strings.HasPrefix(step["select_type"], "DEPENDENT") {
+				loops[id], doubled[id] = loops[top], doubled[top]
+			}
+		}
+		if step["type"] == "range" && loops[id] == 1 {
+			doubled[id] = true
+		}
+		work := rows // with a join buffer the table is read once, not once a row
+		if !strings.Contains(step["extra"], "join buffer") {
+			loops[id] *= rows
+			if work = loops[id]; doubled[id] {
+				estimate.Excess += work / 2
+			}
+		}
+		estimate.Work += work
+		if id == top {
+			estimate.Read = max(estimate.Read, loops[id], rows)
+		}
+	}
+	estimate.Rows = estimate.Read
+	if first := steps[0]; strings.HasPrefix(first["table"], "<derived") || strings.Contains(first["extra"], "Using filesort") {
+		estimate.Startup = estimate.Work
+	}
+	return estimate, nil
+}
