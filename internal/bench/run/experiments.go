@@ -63,8 +63,9 @@ func (c contender) String() string {
 // conditions are what an experiment changes from a default scan.
 type conditions struct {
 	Workers int
-	Hashes  int // rounds of SHA-256 that the consumer spends on each row
-	Repeat  int // run the query so often, and count its round trips
+	Hashes  int    // rounds of SHA-256 that the consumer spends on each row
+	Repeat  int    // run the query so often, and count its round trips
+	Params  string // for the driver
 }
 
 // experiment is a workload, and figures that compare contenders on it.
@@ -105,6 +106,7 @@ func experiments(rows int) []experiment {
 	add(postgres, "lineitem", "lineitem", lineitem,
 		speed(split, plain).atLeast(1.5), cpuRatio(split, plain).atMost(0.5), speed(split, cx).atLeast(1.5),
 		firstRow(split).atMost(5), speed(exact, split), allocations(split), allocations(plain))
+	add(postgres, "exact", "events (random key)", events, speed(exact, split))
 	add(postgres, "floats", "lineitem, decimals as float64", floats, speed(split, plain))
 	add(postgres, "events", "events (random key)", events, speed(split, plain).atLeast(1))
 	add(postgres, "heap", "heap (no key)", heap, speed(split, plain).atLeast(1))
@@ -125,6 +127,10 @@ func experiments(rows int) []experiment {
 			e := add(kind, link.name, fmt.Sprintf("skew, 8 workers, 5 MB/s each%s", link.title), skew, speed(split, slowPlain).atLeast(link.target))
 			e.conditions.Workers, e.link = 8, testdb.Link{Rate: 5e6, RoundTrip: link.delay}
 		}
+	}
+	e := add(maria, "interpolated", "skew, the same with interpolateParams", skew, speed(split, slowPlain))
+	e.conditions, e.link = conditions{Workers: 8, Params: "interpolateParams=true"}, testdb.Link{Rate: 5e6, RoundTrip: 20 * time.Millisecond}
+	for _, kind := range []testdb.Kind{postgres, maria} {
 		add(kind, "small", "100 rows, repeated", hundred, extraTrips(split, plain).atMost(3)).conditions.Repeat = 200
 	}
 

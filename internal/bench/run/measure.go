@@ -66,7 +66,7 @@ func (t trial) verify(s sample, digest uint64) error {
 
 // measure runs a contender once.
 func (l *lab) measure(ctx context.Context, e experiment, t trial) (sample, error) {
-	j := job{Reader: t.reader, Source: t.source, Work: e.work, Conditions: e.conditions}
+	j := job{Reader: t.reader, Source: t.source.With(e.conditions.Params), Work: e.work, Conditions: e.conditions}
 	if l.profiles != "" {
 		j.Profile = filepath.Join(l.profiles, strings.NewReplacer("/", "-", ", ", "-", " ", "-").Replace(e.name+"-"+t.String())+".pprof")
 	}
