@@ -38,9 +38,31 @@ func (s *Scan) Repeatable() *Scan {
 			ties = append(ties, dialect.Text(strconv.Itoa(i+1)))
 		}
 	}
+	if !enough && !q.Distinct && len(q.GroupBy) == 0 {
+		ties = append(ties, q.spellings()...)
+	}
 	repeatable := *s
 	repeatable.ties = dialect.Join(", ", ties...)
 	return &repeatable
+}
+
+// spellings returns terms that order the values which compare as equal and are spelt differently,
+// as 'a' and 'A' may be.
+func (q *Query) spellings() (terms []dialect.SQL) {
+	flavor := q.grammar.Syntax.Flavor
+	pattern := map[sqltext.Flavor]string{
+		sqltext.Postgres: `%s::text COLLATE "C"`, sqltext.MySQL: "CAST(%s AS BINARY)", sqltext.SQLite: "%s COLLATE BINARY",
+	}[flavor]
+	for _, ref := range q.outputs {
+		if ref == (Ref{}) || pattern == "" {
+			continue
+		}
+		// An integer or a time has one spelling. SQLite's columns may hold anything.
+		if c := q.Column(ref); c.Form != nil && (c.Form.Max == 0 && c.Tick == 0 || flavor == sqltext.SQLite) {
+			terms = append(terms, dialect.Format(pattern, dialect.Text(c.SQL)))
+		}
+	}
+	return terms
 }
 
 // identifying returns columns that help to tell the rows of the result apart, and whether they are enough.
