@@ -1,7 +1,10 @@
 # WITH installs missing programs into a cache folder, and can start throwaway servers.
 WITH = go run ./scripts/with
 
-PKGS ?= ./...
+# internal/e2e is a module of its own. In its workspace, PKGS may name packages of both.
+test lint: export GOWORK = $(CURDIR)/internal/e2e/go.work
+
+PKGS ?= ./internal/e2e/... ./...
 TESTFLAGS ?=
 BENCHFLAGS ?=
 
