@@ -6,6 +6,8 @@ package dialects
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"github.com/splitsql/splitsql/internal/dialect"
 	"github.com/splitsql/splitsql/internal/sqltext"
@@ -47,6 +49,14 @@ func (oneSyntax) Syntax(_ context.Context, _ dialect.Conn, base sqltext.Syntax) 
 
 func limitOffset(count, skip dialect.SQL) dialect.SQL {
 	return dialect.Join(" ", dialect.Clause("LIMIT", count), dialect.Clause("OFFSET", skip))
+}
+
+var sortableTypes = strings.Fields(`INT2 INT4 INT8 TINYINT SMALLINT MEDIUMINT INT BIGINT NUMERIC DECIMAL FLOAT4 FLOAT8
+	FLOAT DOUBLE BOOL UUID CHAR BPCHAR VARCHAR DATE TIME DATETIME TIMESTAMP TIMESTAMPTZ`)
+
+// sortable reports whether a type, as a driver names it, has an order and short values.
+func sortable(databaseType string) bool {
+	return slices.Contains(sortableTypes, strings.TrimPrefix(databaseType, "UNSIGNED "))
 }
 
 // qualifier returns the part of name before the table, or the empty string.

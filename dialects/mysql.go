@@ -19,6 +19,14 @@ var mysqlGrammar = dialect.Grammar{
 	NoRows:       "LIMIT 0",
 	SeeksOr:      true,
 	TextProtocol: true,
+	Rules: dialect.Rules{
+		SameName:                strings.EqualFold,
+		Respelled:               "CAST(%s AS BINARY)",
+		SortsByPlace:            sortable,
+		ReadsFixedRangeForwards: true, // MySQL
+		SortsByConstants:        true, // MySQL, for some types
+		RepeatsGroupsUnderOr:    true, // MariaDB
+	},
 }
 
 var mysql = &dialect.Spec{

@@ -17,6 +17,27 @@ var postgresGrammar = dialect.Grammar{
 	Limit:     postgresLimit,
 	NoRows:    "LIMIT 0",
 	NullsLast: true,
+	Rules: dialect.Rules{
+		SameName:            func(a, b string) bool { return a == b },
+		MayCall:             func(name string) bool { return !slices.Contains(postgresSystemColumns, name) },
+		MeansNow:            postgresMeansNow,
+		InfersParameters:    true,
+		Respelled:           `%s::text COLLATE "C"`,
+		SortsByPlace:        func(databaseType string) bool { return sortable(databaseType) || databaseType == "TEXT" },
+		ComputesSkippedRows: true,
+	},
+}
+
+var postgresSystemColumns = []string{"ctid", "tableoid", "xmin", "xmax", "cmin", "cmax"}
+
+func postgresMeansNow(text string) bool {
+	switch word, rest, _ := strings.Cut(text, " "); word {
+	case "now":
+		return rest == ""
+	case "today", "tomorrow", "yesterday":
+		return rest == "" || strings.Contains(rest, ":")
+	}
+	return false
 }
 
 var postgres = &dialect.Spec{

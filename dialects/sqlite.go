@@ -17,6 +17,15 @@ var sqliteGrammar = dialect.Grammar{
 	MaxParams: 32766,
 	Limit:     limitOffset,
 	NoRows:    "LIMIT 0",
+	Rules: dialect.Rules{
+		SameName:           func(a, b string) bool { return sqltext.LowerASCII(a) == sqltext.LowerASCII(b) },
+		MeansNow:           func(text string) bool { return text == "now" },
+		NamesNeedArguments: true,
+		Respelled:          "%s COLLATE BINARY",
+		SortsByPlace:       func(string) bool { return true },
+		Untyped:            true,
+		Unconverted:        "+", // takes away the column's affinity
+	},
 }
 
 var sqlite = &dialect.Spec{

@@ -22,6 +22,8 @@ var sqlServerGrammar = dialect.Grammar{
 	MaxParams: 2098,
 	Limit:     sqlServerLimit,
 	SeeksOr:   true,
+	// It rejects a column that ORDER BY has twice, so none is sorted by its place.
+	Rules: dialect.Rules{SameName: strings.EqualFold},
 }
 
 var sqlServer = func() *dialect.Spec {

@@ -13,6 +13,7 @@ import (
 // Grammar is how a database spells statements.
 type Grammar struct {
 	Syntax sqltext.Syntax
+	Rules
 	// Quotes are the two marks round a name.
 	Quotes [2]string
 	// Numbered is the mark before a parameter's number, or empty for a bare "?".
@@ -66,18 +67,6 @@ func (g *Grammar) Find(names []string, name string) int {
 		return -1
 	}
 	return i
-}
-
-// SameName reports whether two names may mean the same column.
-func (g *Grammar) SameName(a, b string) bool {
-	switch g.Syntax.Flavor {
-	case sqltext.Postgres:
-		return a == b
-	case sqltext.SQLite:
-		return sqltext.LowerASCII(a) == sqltext.LowerASCII(b)
-	default:
-		return strings.EqualFold(a, b)
-	}
 }
 
 // Statement is SQL that is ready to send.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/splitsql/splitsql/dialects"
 	"github.com/splitsql/splitsql/internal/dialect"
 	"github.com/splitsql/splitsql/internal/sqltext"
 )
@@ -26,8 +27,10 @@ func newSpec(table *stored, rehearsal *dialect.Rehearsal) *dialect.Spec {
 		Rehearsal: rehearsal,
 	}
 	numbered := marks
-	marks.Syntax.Flavor = sqltext.SQLite
-	numbered.Syntax.Flavor, numbered.Numbered, numbered.QuestionMarks = sqltext.Postgres, "$", &marks
+	sqlite, postgres := dialects.SQLite.Spec(), dialects.Postgres.Spec()
+	marks.Syntax, marks.Rules = sqlite.Syntax, sqlite.Rules
+	numbered.Syntax, numbered.Rules = postgres.Syntax, postgres.Rules
+	numbered.Numbered, numbered.QuestionMarks = "$", &marks
 	return &numbered
 }
 

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/splitsql/splitsql/internal/dialect"
 	"github.com/splitsql/splitsql/internal/sqltext"
 )
 
@@ -43,7 +44,7 @@ func HasAtNames(args []any) bool {
 
 // bind finds the value of each placeholder. Where drivers disagree or would fail it refuses, and
 // leaves the verdict to the driver.
-func bind(flavor sqltext.Flavor, placeholders []sqltext.Param, args []any) ([]param, error) {
+func bind(rules *dialect.Rules, placeholders []sqltext.Param, args []any) ([]param, error) {
 	atNames := HasAtNames(args)
 	names, values, err := listArguments(args)
 	if err != nil {
@@ -54,13 +55,13 @@ func bind(flavor sqltext.Flavor, placeholders []sqltext.Param, args []any) ([]pa
 		at := p.Ordinal - 1
 		if named, ok := names[p.Name]; ok {
 			at = named
-		} else if p.Name != "" && flavor == sqltext.SQLite && p.Name != strconv.Itoa(p.Ordinal) || atNames {
+		} else if p.Name != "" && rules.NamesNeedArguments && p.Name != strconv.Itoa(p.Ordinal) || atNames {
 			at = -1
 		}
 		if at < 0 || at >= len(values) {
 			return nil, Refusal("a placeholder has no argument; pass one for each")
 		}
-		if meansNow(flavor, values[at]) {
+		if meansNow(rules, values[at]) {
 			return nil, Refusal("an argument is a word for the current time, which differs between chunks; pass the time itself")
 		}
 		params[i] = param{Span: p.Span, id: at + 1, value: values[at]}
@@ -69,20 +70,11 @@ func bind(flavor sqltext.Flavor, placeholders []sqltext.Param, args []any) ([]pa
 }
 
 // meansNow reports whether the database could read v as the time of the statement.
-func meansNow(flavor sqltext.Flavor, v any) bool {
+func meansNow(rules *dialect.Rules, v any) bool {
 	const longest = 40 // of a word with a time of day and a zone
 	value := reflect.Indirect(reflect.ValueOf(v))
-	if value.Kind() != reflect.String || value.Len() > longest {
-		return false
-	}
-	word, rest, _ := strings.Cut(strings.ToLower(strings.TrimSpace(value.String())), " ")
-	switch word {
-	case "now":
-		return rest == "" && (flavor == sqltext.Postgres || flavor == sqltext.SQLite)
-	case "today", "tomorrow", "yesterday":
-		return flavor == sqltext.Postgres && (rest == "" || strings.Contains(rest, ":"))
-	}
-	return false
+	return rules.MeansNow != nil && value.Kind() == reflect.String && value.Len() <= longest &&
+		rules.MeansNow(strings.ToLower(strings.TrimSpace(value.String())))
 }
 
 // listArguments returns the plain values of args, and the places of the named ones.

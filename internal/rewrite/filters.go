@@ -11,11 +11,10 @@ import (
 )
 
 // filtersOn returns the terms of WHERE that compare the column with constants, and mean the same
-// on their own. One that shares an argument with the rest may not: PostgreSQL infers the type of a
-// parameter from its first use.
+// on their own. One that shares an argument with the rest may not, see Rules.InfersParameters.
 func (q *Query) filtersOn(column Ref) []sqltext.Filter {
 	var uses map[int]int
-	if q.grammar.Syntax.Flavor == sqltext.Postgres {
+	if q.grammar.InfersParameters {
 		uses = map[int]int{}
 		for _, p := range q.params {
 			uses[p.id]++
@@ -47,7 +46,7 @@ func (q *Query) integer(constant sqltext.Span) (int64, bool) {
 // pinned reports whether the filter leaves just one value of an integer column. Other types can
 // match several: on MySQL both '1' and '01' equal 1.
 func (q *Query) pinned(ref Ref, column KeyColumn) bool {
-	if column.Form.Max == 0 || q.grammar.Syntax.Flavor == sqltext.SQLite && column.Form.Select != nil {
+	if column.Form.Max == 0 || q.grammar.Untyped && column.Form.Select != nil {
 		return false
 	}
 	return slices.ContainsFunc(q.filtersOn(ref), func(filter sqltext.Filter) bool {

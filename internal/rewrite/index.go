@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/splitsql/splitsql/internal/dialect"
-	"github.com/splitsql/splitsql/internal/sqltext"
 )
 
 // bestIndex returns the index that shares the most leading columns with the key, or nil if none
@@ -33,11 +32,11 @@ func (k *Key) shares(index dialect.Index) (n int) {
 func (k *Key) backwards() bool { return k.index.Columns[0].Desc != k.Columns[0].Desc }
 
 // pivot returns the first column of the key that ends the declared part of an index and has others
-// after it, or -1. InnoDB orders such an index by the primary key next. But when MySQL reads it
-// backwards under a LIMIT, and a range fixes all its declared columns, that range comes forwards.
-// The indexes behind a view are unknown.
+// after it, or -1. A clustered table orders such an index by the primary key next, but not every
+// database keeps that order backwards: see Rules.ReadsFixedRangeForwards. The indexes behind a view
+// are unknown.
 func (q *Query) pivot(key *Key) int {
-	if q.grammar.Syntax.Flavor != sqltext.MySQL {
+	if !q.grammar.ReadsFixedRangeForwards {
 		return -1
 	}
 	table := q.Tables[key.Source]
@@ -85,10 +84,10 @@ func (s *Scan) from() dialect.SQL {
 }
 
 // settled returns how many leading columns have one value throughout a range, and so are left out
-// of ORDER BY. MySQL sorts for some types of constant, where the index alone would do.
+// of ORDER BY where they could cause a sort.
 func (s *Scan) settled(after, through []any) int {
 	n := 0
-	for s.query.grammar.Syntax.Flavor == sqltext.MySQL && n < min(len(after), len(through), len(s.Columns)-1) &&
+	for s.query.grammar.SortsByConstants && n < min(len(after), len(through), len(s.Columns)-1) &&
 		after[n] != nil && after[n] == through[n] && !s.Columns[n].Zoned {
 		n++
 	}

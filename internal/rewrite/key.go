@@ -220,10 +220,9 @@ func (q *Query) unique(key *Key) bool {
 	})
 }
 
-// mayCall reports whether PostgreSQL may read t.f or (x).f as a call of f, which can return a set.
+// mayCall reports whether the database may read t.f or (x).f as a call of f, which can return a set.
 func (q *Query) mayCall(name sqltext.Name) bool {
-	if q.grammar.Syntax.Flavor != sqltext.Postgres ||
-		slices.Contains([]string{"ctid", "tableoid", "xmin", "xmax", "cmin", "cmax"}, name.Last().Name) {
+	if q.grammar.MayCall == nil || !q.grammar.MayCall(name.Last().Name) {
 		return false
 	}
 	source := q.Source(name[len(name)-2].Name)

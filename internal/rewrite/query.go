@@ -51,7 +51,7 @@ func New(grammar *dialect.Grammar, statement *sqltext.Statement, args []any) (*Q
 		q.aliases = append(q.aliases, source.Alias.Name)
 	}
 	var err error
-	q.params, err = bind(grammar.Syntax.Flavor, statement.Params, args)
+	q.params, err = bind(&grammar.Rules, statement.Params, args)
 	return q, err
 }
 

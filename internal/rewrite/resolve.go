@@ -127,9 +127,8 @@ func (q *Query) Column(ref Ref) KeyColumn {
 		form := *column.Form
 		form.Compare, column.Form = form.CompareFiltered, &form
 	}
-	// SQLite would convert a bound by each arm's own affinity, yet sort the values as they are.
-	if q.Compound && q.grammar.Syntax.Flavor == sqltext.SQLite && (table.View || source.Table == nil) {
-		column.SQL = "+" + column.SQL
+	if q.Compound && (table.View || source.Table == nil) {
+		column.SQL = q.grammar.Unconverted + column.SQL
 	}
 	return column
 }

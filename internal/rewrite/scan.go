@@ -7,7 +7,6 @@ import (
 
 	"github.com/splitsql/splitsql/internal/dialect"
 	"github.com/splitsql/splitsql/internal/rowbuf"
-	"github.com/splitsql/splitsql/internal/sqltext"
 )
 
 // Scan makes the statements that read a query in ranges of a key. It is immutable.
@@ -128,8 +127,7 @@ func (s *Scan) Chunk(after, through []any, limit int64) []dialect.Statement {
 	}
 	var statements []dialect.Statement
 	conditions := s.conditions(after, through)
-	// When MariaDB leaps from group to group in an index, it can give one for each arm of an OR.
-	if q := s.query; q.grammar.Syntax.Flavor == sqltext.MySQL && s.Indexed && (q.Distinct || len(q.GroupBy) > 0) {
+	if q := s.query; q.grammar.RepeatsGroupsUnderOr && s.Indexed && (q.Distinct || len(q.GroupBy) > 0) {
 		conditions = s.Arms(after, through)
 	}
 	settled := s.settled(after, through)
@@ -232,8 +230,7 @@ func (s *Scan) Last() dialect.Statement {
 // Walk returns a statement for the key of the nth row of a range, if it has so many.
 func (s *Scan) Walk(after, through []any, n int64) dialect.Statement {
 	conditions := s.conditions(after, through)
-	// PostgreSQL works out the select list also for the rows that OFFSET skips.
-	costly := s.query.grammar.Syntax.Flavor == sqltext.Postgres && slices.ContainsFunc(s.Columns, func(c KeyColumn) bool { return c.Form.Select != nil })
+	costly := s.query.grammar.ComputesSkippedRows && slices.ContainsFunc(s.Columns, func(c KeyColumn) bool { return c.Form.Select != nil })
 	if len(conditions) == 0 || len(conditions) == 1 && !costly {
 		return s.one(dialect.Or(conditions...), s.orderBy(s.settled(after, through), false), dialect.Bind(n-1))
 	}

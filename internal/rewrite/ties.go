@@ -3,10 +3,8 @@ package rewrite
 import (
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/splitsql/splitsql/internal/dialect"
-	"github.com/splitsql/splitsql/internal/sqltext"
 )
 
 // Repeatable returns the scan with further columns in its ORDER BY, so that rows with the same key
@@ -34,7 +32,7 @@ func (s *Scan) Repeatable() *Scan {
 		}
 	}
 	for i, ref := range q.outputs {
-		if !enough && ref == (Ref{}) && q.sorts(q.columns[i].DatabaseType) {
+		if !enough && ref == (Ref{}) && q.grammar.SortsByPlace != nil && q.grammar.SortsByPlace(q.columns[i].DatabaseType) {
 			ties = append(ties, dialect.Text(strconv.Itoa(i+1)))
 		}
 	}
@@ -49,16 +47,13 @@ func (s *Scan) Repeatable() *Scan {
 // spellings returns terms that order the values which compare as equal and are spelt differently,
 // as 'a' and 'A' may be.
 func (q *Query) spellings() (terms []dialect.SQL) {
-	flavor := q.grammar.Syntax.Flavor
-	pattern := map[sqltext.Flavor]string{
-		sqltext.Postgres: `%s::text COLLATE "C"`, sqltext.MySQL: "CAST(%s AS BINARY)", sqltext.SQLite: "%s COLLATE BINARY",
-	}[flavor]
+	pattern := q.grammar.Respelled
 	for _, ref := range q.outputs {
 		if ref == (Ref{}) || pattern == "" {
 			continue
 		}
-		// An integer or a time has one spelling. SQLite's columns may hold anything.
-		if c := q.Column(ref); c.Form != nil && (c.Form.Max == 0 && c.Tick == 0 || flavor == sqltext.SQLite) {
+		// An integer or a time has one spelling.
+		if c := q.Column(ref); c.Form != nil && (c.Form.Max == 0 && c.Tick == 0 || q.grammar.Untyped) {
 			terms = append(terms, dialect.Format(pattern, dialect.Text(c.SQL)))
 		}
 	}
@@ -85,24 +80,6 @@ func (q *Query) identifying() (refs []Ref, enough bool) {
 		}
 	}
 	return refs, true
-}
-
-var sortableTypes = strings.Fields(`INT2 INT4 INT8 TINYINT SMALLINT MEDIUMINT INT BIGINT NUMERIC DECIMAL FLOAT4 FLOAT8
-	FLOAT DOUBLE BOOL UUID CHAR BPCHAR VARCHAR DATE TIME DATETIME TIMESTAMP TIMESTAMPTZ`)
-
-// sorts reports whether ORDER BY can take a computed column, of the type that the driver names, by its place.
-func (q *Query) sorts(databaseType string) bool {
-	listed := slices.Contains(sortableTypes, strings.TrimPrefix(databaseType, "UNSIGNED "))
-	switch q.grammar.Syntax.Flavor {
-	case sqltext.SQLite:
-		return true
-	case sqltext.Postgres:
-		return listed || databaseType == "TEXT"
-	case sqltext.MySQL:
-		return listed
-	default:
-		return false // SQL Server rejects a column that ORDER BY has twice.
-	}
 }
 
 // InAnyOrder returns the scan with its chunks unsorted, unless the query has an order, or the key

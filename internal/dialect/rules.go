@@ -1,0 +1,43 @@
+package dialect
+
+// Rules is how a database reads and runs statements, where that decides what a rewritten one may say.
+type Rules struct {
+	// SameName reports whether two names may mean the same column.
+	SameName func(a, b string) bool
+	// MayCall reports whether t.name or (x).name, where the table has no such column, may be a call
+	// of a function, which can return a set. It is nil if a call always has parentheses.
+	MayCall func(name string) bool
+
+	// MeansNow reports whether the database could read a text argument, given in lower case and
+	// without surrounding space, as the time of the statement. It may be nil.
+	MeansNow func(text string) bool
+	// NamesNeedArguments is true if drivers fill a named placeholder only from an argument of that name.
+	NamesNeedArguments bool
+	// InfersParameters is true if a parameter takes its type from its first use, so that a condition
+	// which shares one with the rest of the statement may mean something else on its own.
+	InfersParameters bool
+
+	// Respelled is an expression, with %s for a column, that orders the values which compare as equal
+	// and are spelt differently, as 'a' and 'A' may be. It is empty if there is none.
+	Respelled string
+	// SortsByPlace reports whether ORDER BY can take a computed column, of the type that the driver
+	// names, by its place in the result. It is nil if it never can.
+	SortsByPlace func(databaseType string) bool
+	// Untyped is true if any column may hold any class of value, whatever its declared type.
+	Untyped bool
+	// Unconverted goes before a column of a view or derived table whose arms may differ in type. It keeps
+	// each arm from converting a bound in its own way, while the values are sorted as they are.
+	Unconverted string
+
+	// ReadsFixedRangeForwards is true if a range that fixes all the declared columns of an index comes
+	// forwards under a LIMIT, even where the statement reads the index backwards.
+	ReadsFixedRangeForwards bool
+	// SortsByConstants is true if a column that a range fixes can cause a sort when ORDER BY names it,
+	// where the index alone would do.
+	SortsByConstants bool
+	// RepeatsGroupsUnderOr is true if a plan that leaps from group to group in an index can give a
+	// group once for each arm of an OR.
+	RepeatsGroupsUnderOr bool
+	// ComputesSkippedRows is true if the select list is worked out also for the rows that OFFSET skips.
+	ComputesSkippedRows bool
+}
