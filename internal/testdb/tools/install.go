@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,7 +16,9 @@ import (
 // or outdated one is done again.
 const doneFile = "installed"
 
-func (t Tool) recipe() string { return strings.Join(slices.Concat(t.debian, t.conda), " ") }
+func (t Tool) recipe() string {
+	return cmp.Or(strings.Join(slices.Concat(t.debian, t.conda), " "), t.module)
+}
 
 // Install is [Tool.Find] that first installs a missing tool, from Debian's
 // packages, conda-forge's or its Go source.

@@ -60,13 +60,17 @@ var (
 		conda:  []string{"golangci-lint=" + linterVersion},
 		module: "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v" + linterVersion,
 	}
+	APIDiff = Tool{
+		Name: "apidiff", program: "apidiff", pinned: true,
+		module: "golang.org/x/exp/cmd/apidiff@v0.0.0-20261211212107-2c960c75c82f",
+	}
 )
 
 const linterVersion = "2.12.2"
 
 // Named returns the tool with the given Name.
 func Named(name string) (Tool, error) {
-	for _, t := range []Tool{Postgres, Psql, MariaDB, MySQL, PgBouncer, Temporal, Pyarrow, ConnectorX, Mydumper, Linter} {
+	for _, t := range []Tool{Postgres, Psql, MariaDB, MySQL, PgBouncer, Temporal, Pyarrow, ConnectorX, Mydumper, Linter, APIDiff} {
 		if t.Name == name {
 			return t, nil
 		}
