@@ -203,7 +203,7 @@ func (q *Query) follow(key *Key, free bool) bool {
 
 // unique wants proof. Any join may repeat a row, and a unique index allows many NULLs.
 func (q *Query) unique(key *Key) bool {
-	if slices.ContainsFunc(q.Qualified, q.mayCall) {
+	if q.Partial || slices.ContainsFunc(q.Qualified, q.mayCall) {
 		return false
 	}
 	column := func(name string) int { return slices.Index(key.Names(), name) }

@@ -104,6 +104,7 @@ type parser struct {
 	optional [][2]int
 	inList   bool // the top-level select list is being read
 	policy   bool // the text is a row security policy
+	partial  bool // see AnalyzePartial
 }
 
 func (p *parser) analyze(text string, syn Syntax, view bool) *Statement {

@@ -39,6 +39,9 @@ func (p *parser) describe(first int, list part, c *clauses, s *scope) {
 		p.qualified(part.lo, part.hi)
 	}
 	p.markOptional()
+	if p.partial {
+		p.perChunk(c)
+	}
 }
 
 // qualified adds the dotted columns of a range to sel.

@@ -69,7 +69,7 @@ func (p *parser) call(i int, s *scope) {
 		}
 	case s.place != placeTop:
 		p.innerAggregate(i+1, end, s)
-	case !s.grouped:
+	case !s.grouped && !p.partial:
 		p.refuse(reasonAggregate)
 	}
 }

@@ -89,6 +89,10 @@ type Select struct {
 	// Tail is SQL Server's OPTION (...).
 	List, From, Where, Grouping, Order, Tail Span
 
+	// Partial is true if it came from AnalyzePartial. Grouping then holds ORDER BY too, and GroupBy and
+	// OrderBy are empty. Its rows are not those of the source, so no key is unique among them.
+	Partial bool
+
 	Distinct bool
 	// Nested is true if there is a subquery, derived table or CTE.
 	Nested bool
