@@ -126,7 +126,7 @@ func (r *exportRequest) connect(cmd *cobra.Command) (err error) {
 		_ = r.reading.Close()
 		return usageErrorf("--out %s would overwrite what the export reads", r.out)
 	}
-	r.write.Flavor = r.reading.Flavor()
+	r.write.Driver = r.reading.Values()
 	return nil
 }
 

@@ -17,7 +17,6 @@ import (
 	"github.com/splitsql/splitsql"
 	_ "github.com/splitsql/splitsql/dialects/pgxwire" // PostgreSQL's fast path
 	"github.com/splitsql/splitsql/internal/source"
-	"github.com/splitsql/splitsql/internal/sqltext"
 )
 
 const databaseVariable = "SPLITSQL_DB"
@@ -124,14 +123,14 @@ func openReading(ctx context.Context, url, table, query string, args []string) (
 		_ = db.Close()
 		return nil, err
 	}
-	return &reading{DB: db, query: query, args: source.Args(db.Flavor(), args), wholeTable: wholeTable}, nil
+	return &reading{DB: db, query: query, args: db.Args(args), wholeTable: wholeTable}, nil
 }
 
 // startScan calls start with the pool wrapped in opts. A table that is read for --resume is split
 // even if it is small, because a resume by key, unlike one by count, survives changes to its rows.
 func startScan[T any](r *reading, opts splitsql.Options, start func(*splitsql.DB) (T, error)) (T, error) {
-	if opts.Snapshot == splitsql.SnapshotRequired && r.Flavor() == sqltext.SQLite {
-		opts.Workers = 1 // a read-only connection cannot hold off writers while several begin
+	if opts.Snapshot == splitsql.SnapshotRequired {
+		opts.Workers = r.SnapshotWorkers(opts.Workers)
 	}
 	if r.wholeTable && opts.Guarantee == splitsql.ExactlyOnce && !opts.MustSplit {
 		split := opts

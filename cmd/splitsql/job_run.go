@@ -107,7 +107,7 @@ func (r *jobRun) work(ctx context.Context, claim *jobs.Claim) error {
 		Workers: settings.Workers, Memory: bufferedRows, Guarantee: splitsql.ExactlyOnce, Logger: r.logger(),
 	})
 	return r.export.Export(ctx, incremental.Source{DB: db, Query: from.query, Args: from.args},
-		export.Options{Flavor: from.Flavor(), Encoding: settings.Encoding, Rate: settings.Rate, Stats: &r.stats})
+		export.Options{Driver: from.Values(), Encoding: settings.Encoding, Rate: settings.Rate, Stats: &r.stats})
 }
 
 // logger also shows what a window is waiting for, unless the run is quiet.

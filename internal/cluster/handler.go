@@ -18,7 +18,6 @@ import (
 	"github.com/splitsql/splitsql/internal/detect"
 	"github.com/splitsql/splitsql/internal/export"
 	"github.com/splitsql/splitsql/internal/source"
-	"github.com/splitsql/splitsql/internal/tabular"
 	"github.com/splitsql/splitsql/temporal"
 )
 
@@ -88,7 +87,7 @@ func (e *exporter) resolve(ctx context.Context, r Request, scan *temporal.Scan) 
 	for i, arg := range r.Args {
 		texts[i] = string(arg)
 	}
-	scan.Query, scan.Args = string(r.Query), source.Args(e.db.Flavor(), texts)
+	scan.Query, scan.Args = string(r.Query), e.db.Args(texts)
 	if err = e.db.CheckRead(ctx, scan.Query); errors.Is(err, source.ErrNotARead) {
 		return sdk.NewNonRetryableApplicationError(err.Error(), FailureNotARead, nil)
 	}
@@ -127,15 +126,14 @@ func (e *exporter) read(ctx context.Context, f *folder, part *temporal.Part, row
 	if err := cmp.Or(f.checkStaging(), part.Restore(&earlier)); err != nil {
 		return err
 	}
-	types, err := rows.ColumnTypes()
+	opts := export.Options{Driver: e.db.Values(), Encoding: f.Encoding, Rate: f.PartRate}
+	columns, err := opts.Describe(rows)
 	if err != nil {
 		return err
 	}
-	columns, err := f.agreeOn(tabular.Describe(e.db.Flavor(), types))
-	if err != nil {
+	if columns, err = f.agreeOn(columns); err != nil {
 		return err
 	}
-	opts := export.Options{Flavor: e.db.Flavor(), Encoding: f.Encoding, Rate: f.PartRate}
 	_, err = export.WriteParts(ctx, rows, export.Parts{
 		Dir: filepath.Join(f.Out, f.staging),
 		// Attempt numbers can repeat, if an operator resets the activity.

@@ -112,7 +112,7 @@ type lane struct {
 
 func (s *scattered) run(_ context.Context, cur *splitsql.Cursor) error {
 	for i := range s.lanes {
-		s.lanes[i].scanner = tabular.NewScanner(s.opts.Flavor, s.columns)
+		s.lanes[i].scanner = tabular.NewScanner(s.opts.Driver, s.columns)
 	}
 	return cur.Each(len(s.lanes), func(_ context.Context, batch *splitsql.Batch) error {
 		l, rows := &s.lanes[batch.Worker()], int64(0)
@@ -187,7 +187,7 @@ func (s *sequential) run(ctx context.Context, cur *splitsql.Cursor) error {
 		step = min(step, max(s.opts.Rate/100, 1))
 		limiter = rate.NewLimiter(rate.Limit(s.opts.Rate), max(step, s.opts.Rate/50))
 	}
-	scanner, size, uncounted := tabular.NewScanner(s.opts.Flavor, s.columns), s.opts.Encoding.BlockSize(), 0
+	scanner, size, uncounted := tabular.NewScanner(s.opts.Driver, s.columns), s.opts.Encoding.BlockSize(), 0
 	defer func() { s.opts.Stats.Rows.Add(int64(uncounted)) }()
 	for cur.Next() {
 		row, err := scanner.Scan(cur)

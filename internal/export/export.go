@@ -12,7 +12,6 @@ import (
 	"sync/atomic"
 
 	"github.com/splitsql/splitsql"
-	"github.com/splitsql/splitsql/internal/sqltext"
 	"github.com/splitsql/splitsql/internal/tabular"
 )
 
@@ -21,8 +20,8 @@ var ErrStateMismatch = errors.New("the saved state does not fit this run")
 
 // Options says how rows are written.
 type Options struct {
-	// Flavor is the kind of database that the cursor reads, through a pool from source.Open.
-	Flavor   sqltext.Flavor
+	// Driver is that of the pool that the cursor reads.
+	Driver   tabular.Driver
 	Encoding tabular.Encoding
 	// Rate is the most rows a second; 0 is no limit.
 	Rate int
@@ -91,13 +90,18 @@ func (s State) Bytes() (n int64) {
 	return n
 }
 
-// columnsOf describes the cursor's columns, and checks them against those of earlier parts.
-func columnsOf(cur *splitsql.Cursor, flavor sqltext.Flavor, saved []tabular.Column) ([]tabular.Column, error) {
+// Describe returns the columns that the rows of cur are written as.
+func (o Options) Describe(cur *splitsql.Cursor) ([]tabular.Column, error) {
 	types, err := cur.ColumnTypes()
+	return o.Driver.Describe(types), err
+}
+
+// columnsOf describes the cursor's columns, and checks them against those of earlier parts.
+func columnsOf(cur *splitsql.Cursor, opts Options, saved []tabular.Column) ([]tabular.Column, error) {
+	columns, err := opts.Describe(cur)
 	if err != nil {
 		return nil, err
 	}
-	columns := tabular.Describe(flavor, types)
 	if saved == nil {
 		return columns, nil
 	}
@@ -105,8 +109,8 @@ func columnsOf(cur *splitsql.Cursor, flavor sqltext.Flavor, saved []tabular.Colu
 		return nil, fmt.Errorf("%w: the query had %d columns, and now has %d", ErrStateMismatch, len(saved), len(columns))
 	}
 	for i, c := range columns {
-		// SQLite's types may come from the first row, so there the saved ones stand.
-		if c.Name != saved[i].Name || c != saved[i] && flavor != sqltext.SQLite {
+		// A guess depends on the rows that are left, so the saved one stands.
+		if c.Name != saved[i].Name || c != saved[i] && !c.Guessed {
 			return nil, fmt.Errorf("%w: the name or type of column %q has changed", ErrStateMismatch, saved[i].Name)
 		}
 	}

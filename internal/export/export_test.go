@@ -13,7 +13,6 @@ import (
 
 	"github.com/splitsql/splitsql"
 	"github.com/splitsql/splitsql/internal/source"
-	"github.com/splitsql/splitsql/internal/sqltext"
 	"github.com/splitsql/splitsql/internal/tabular"
 	"github.com/splitsql/splitsql/internal/testdb"
 )
@@ -25,7 +24,8 @@ const (
 
 var (
 	update   = flag.Bool("update", false, "write a sample of the current state format, if testdata has none")
-	asCSV    = Options{Flavor: sqltext.SQLite, Encoding: tabular.Encoding{Format: tabular.CSV}}
+	integers = tabular.Driver{Column: tabular.TypeNames{tabular.Int64: {"INT", "INTEGER", "BIGINT"}}.Column}
+	asCSV    = Options{Driver: integers, Encoding: tabular.Encoding{Format: tabular.CSV}}
 	testJob  = NewJob("shop", testQuery, nil, asCSV.Encoding)
 	errCrash = errors.New("crash")
 )

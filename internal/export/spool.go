@@ -52,7 +52,7 @@ func (s *spool) run(ctx context.Context, cur *splitsql.Cursor, from State) (_ St
 	if n := len(from.Parts); n > 0 && s.grow {
 		s.continues = s.single || from.Parts[n-1].Bytes < s.opts.PartSize
 	}
-	if s.state.Columns, err = columnsOf(cur, s.opts.Flavor, from.Columns); err != nil {
+	if s.state.Columns, err = columnsOf(cur, s.opts, from.Columns); err != nil {
 		return from, err
 	}
 	pause := s.pause

@@ -12,7 +12,7 @@ import (
 func Stream(ctx context.Context, cur *splitsql.Cursor, w io.Writer, opts Options) (int64, error) {
 	defer func() { _ = cur.Close() }()
 	opts = opts.withDefaults()
-	columns, err := columnsOf(cur, opts.Flavor, nil)
+	columns, err := columnsOf(cur, opts, nil)
 	if err != nil {
 		return 0, err
 	}

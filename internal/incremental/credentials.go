@@ -23,7 +23,7 @@ func Credentials(stored, flag, environment string) (string, error) {
 		raw = environment
 	}
 	given, err := source.Parse(raw)
-	same := err == nil && given.Flavor == job.Flavor && given.Identity() == job.Identity()
+	same := err == nil && given.SameDatabase(job)
 	switch {
 	case flag != "" && err != nil:
 		return "", err

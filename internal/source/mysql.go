@@ -10,17 +10,36 @@ import (
 	"time"
 
 	"github.com/go-sql-driver/mysql"
+
+	"github.com/splitsql/splitsql/dialects"
+	"github.com/splitsql/splitsql/internal/tabular"
 )
 
-func openMySQL(ctx context.Context, u *URL, readOnly bool) (*sql.DB, error) {
-	config, err := mysqlConfig(u)
+var mysqlKind = &kind{
+	dialect: dialects.MySQL,
+	open:    openMySQL,
+	values:  tabular.Driver{Column: mysqlTypes.Column, Offsets: true},
+}
+
+// mysqlTypes leaves TIME as text, being a duration of up to 838 hours either way. BIT cannot safely
+// be a number: a column's 65 arrives as "A", an expression's as "65", and their descriptions are the same.
+var mysqlTypes = tabular.TypeNames{
+	tabular.Int32: {"TINYINT", "SMALLINT", "MEDIUMINT", "INT", "YEAR", "UNSIGNED TINYINT", "UNSIGNED SMALLINT", "UNSIGNED MEDIUMINT"},
+	tabular.Int64: {"BIGINT", "UNSIGNED INT"}, tabular.Uint64: {"UNSIGNED BIGINT"},
+	tabular.Float32: {"FLOAT"}, tabular.Float64: {"DOUBLE"}, tabular.Decimal: {"DECIMAL"}, tabular.JSON: {"JSON"},
+	tabular.Bytes: {"BINARY", "VARBINARY", "TINYBLOB", "BLOB", "MEDIUMBLOB", "LONGBLOB", "BIT", "GEOMETRY", "VECTOR"},
+	tabular.Date:  {"DATE"}, tabular.Timestamp: {"DATETIME"}, tabular.Instant: {"TIMESTAMP"},
+}
+
+func openMySQL(ctx context.Context, db *DB, readOnly bool) error {
+	config, err := mysqlConfig(db.URL)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if readOnly {
 		// TIMESTAMP values are exact only in UTC: elsewhere an hour repeats each autumn.
 		if zone, set := config.Params["time_zone"]; set && !strings.Contains(zone, "00:00") && !strings.Contains(zone, "UTC") {
-			return nil, badOptions(errors.New("remove time_zone: sessions run in UTC, which keeps TIMESTAMP values exact"))
+			return badOptions(errors.New("remove time_zone: sessions run in UTC, which keeps TIMESTAMP values exact"))
 		}
 		config.Params["time_zone"] = "'+00:00'"
 		config.ParseTime, config.Loc = false, time.UTC // parsing turns a zero date into the year 1
@@ -28,12 +47,13 @@ func openMySQL(ctx context.Context, u *URL, readOnly bool) (*sql.DB, error) {
 	}
 	connector, err := mysql.NewConnector(config)
 	if err != nil {
-		return nil, badOptions(err)
+		return badOptions(err)
 	}
 	if readOnly {
 		connector = adaptedConnector{connector, newMySQLConn}
 	}
-	return verified(ctx, sql.OpenDB(connector), "SELECT 1", new(int))
+	db.DB, err = verified(ctx, sql.OpenDB(connector), "SELECT 1", new(int))
+	return err
 }
 
 func mysqlConfig(u *URL) (*mysql.Config, error) {

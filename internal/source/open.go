@@ -1,16 +1,14 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
 	"os"
 	"time"
 
-	mssql "github.com/microsoft/go-mssqldb"
-	"github.com/microsoft/go-mssqldb/msdsn"
-
-	"github.com/splitsql/splitsql/internal/sqltext"
+	"github.com/splitsql/splitsql/internal/tabular"
 )
 
 // connectTimeout applies where the URL sets none.
@@ -39,17 +37,7 @@ func open(ctx context.Context, rawURL string, readOnly bool) (*DB, error) {
 		return nil, err
 	}
 	db := &DB{URL: u}
-	switch u.Flavor {
-	case sqltext.Postgres:
-		db.DB, db.unguarded, err = openPostgres(ctx, u, readOnly)
-	case sqltext.MySQL:
-		db.DB, err = openMySQL(ctx, u, readOnly)
-	case sqltext.SQLite:
-		db.DB, err = openSQLite(ctx, u, readOnly)
-	default:
-		db.DB, err = openSQLServer(ctx, u)
-	}
-	if err != nil {
+	if err := u.kind.open(ctx, db, readOnly); err != nil {
 		return nil, u.failure(err)
 	}
 	// Workers give their connections back between chunks, and must find them again.
@@ -57,8 +45,11 @@ func open(ctx context.Context, rawURL string, readOnly bool) (*DB, error) {
 	return db, nil
 }
 
-// Flavor returns the kind of database.
-func (db *DB) Flavor() sqltext.Flavor { return db.URL.Flavor }
+// Values says how the pool's driver gives values.
+func (db *DB) Values() tabular.Driver { return db.URL.kind.values }
+
+// SnapshotWorkers returns how many of that many workers can share a snapshot.
+func (db *DB) SnapshotWorkers(workers int) int { return cmp.Or(db.URL.kind.snapshotWorkers, workers) }
 
 // verified returns pool if it can run query, and closes it otherwise.
 func verified(ctx context.Context, pool *sql.DB, query string, dest any) (*sql.DB, error) {
@@ -67,15 +58,6 @@ func verified(ctx context.Context, pool *sql.DB, query string, dest any) (*sql.D
 		return nil, err
 	}
 	return pool, nil
-}
-
-func openSQLServer(ctx context.Context, u *URL) (*sql.DB, error) {
-	config, err := msdsn.Parse(u.dsn)
-	if err != nil {
-		return nil, badOptions(err)
-	}
-	config.Encoding = msdsn.EncodeParameters{Timezone: time.UTC} // these two options change values
-	return verified(ctx, sql.OpenDB(mssql.NewConnectorConfig(config)), "SELECT 1", new(int))
 }
 
 func badOptions(err error) error { return fmt.Errorf("bad option in the URL: %w", err) }

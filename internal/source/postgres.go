@@ -9,17 +9,32 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
+
+	"github.com/splitsql/splitsql/dialects"
+	"github.com/splitsql/splitsql/internal/tabular"
 )
+
+var postgresKind = &kind{
+	dialect: dialects.Postgres,
+	open:    openPostgres,
+	values:  tabular.Driver{Column: postgresTypes.Column},
+}
+
+var postgresTypes = tabular.TypeNames{
+	tabular.Bool: {"BOOL"}, tabular.Bytes: {"BYTEA"}, tabular.Int32: {"INT2", "INT4"}, tabular.Int64: {"INT8", "OID", "XID", "CID"},
+	tabular.Float32: {"FLOAT4"}, tabular.Float64: {"FLOAT8"}, tabular.Decimal: {"NUMERIC"}, tabular.JSON: {"JSON", "JSONB"},
+	tabular.UUID: {"UUID"}, tabular.Date: {"DATE"}, tabular.Clock: {"TIME"}, tabular.Timestamp: {"TIMESTAMP"}, tabular.Instant: {"TIMESTAMPTZ"},
+}
 
 const readOnlyParameter = "default_transaction_read_only"
 
 // openPostgres asks for read-only sessions in the start-up message. PgBouncer refuses or drops that
 // parameter, and a SET in its place would stay on a server connection that other clients use next,
 // so behind it the sessions are left as they are, and unguarded is true.
-func openPostgres(ctx context.Context, u *URL, readOnly bool) (pool *sql.DB, unguarded bool, err error) {
-	config, err := postgresConfig(u)
+func openPostgres(ctx context.Context, db *DB, readOnly bool) error {
+	config, err := postgresConfig(db.URL)
 	if err != nil {
-		return nil, false, err
+		return err
 	}
 	var state string
 	connect := func() (*sql.DB, error) {
@@ -28,15 +43,16 @@ func openPostgres(ctx context.Context, u *URL, readOnly bool) (pool *sql.DB, ung
 	if readOnly {
 		config.RuntimeParams[readOnlyParameter] = "on"
 	}
-	pool, err = connect()
+	db.DB, err = connect()
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && strings.Contains(refusal.Message, readOnlyParameter) {
 		delete(config.RuntimeParams, readOnlyParameter)
 		if config.DefaultQueryExecMode == pgx.QueryExecModeCacheStatement {
 			config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe // a named statement would stay behind too
 		}
-		pool, err = connect()
+		db.DB, err = connect()
 	}
-	return pool, readOnly && state != "on", err
+	db.unguarded = readOnly && state != "on"
+	return err
 }
 
 func postgresConfig(u *URL) (*pgx.ConnConfig, error) {

@@ -9,8 +9,6 @@ import (
 	"strings"
 	"testing"
 	"unicode/utf16"
-
-	"github.com/splitsql/splitsql/internal/sqltext"
 )
 
 func TestURLsLoseTheirPasswords(t *testing.T) {
@@ -52,17 +50,17 @@ func TestMySQLTakesOnlyTheUsersOptions(t *testing.T) {
 
 func TestQuoteTable(t *testing.T) {
 	for _, c := range []struct {
-		flavor      sqltext.Flavor
+		kind        *kind
 		table, want string
 	}{
-		{sqltext.Postgres, `Sales."Order.Lines"`, `"sales"."Order.Lines"`},
-		{sqltext.Postgres, `t"; DROP TABLE t`, `"t""; DROP TABLE t"`},
-		{sqltext.MySQL, "shop.order", "`shop`.`order`"},
-		{sqltext.MySQL, "order lines`", "`order lines```"},
-		{sqltext.SQLServer, "dbo.[a]]b]", "[dbo].[a]]b]"},
-		{sqltext.SQLite, "select", `"select"`},
+		{postgresKind, `Sales."Order.Lines"`, `"sales"."Order.Lines"`},
+		{postgresKind, `t"; DROP TABLE t`, `"t""; DROP TABLE t"`},
+		{mysqlKind, "shop.order", "`shop`.`order`"},
+		{mysqlKind, "order lines`", "`order lines```"},
+		{sqlServerKind, "dbo.[a]]b]", "[dbo].[a]]b]"},
+		{sqliteKind, "select", `"select"`},
 	} {
-		if got := quoteTable(c.flavor, c.table); got != c.want {
+		if got := quoteTable(c.kind.grammar(), c.table); got != c.want {
 			t.Errorf("%s: got %s, want %s", c.table, got, c.want)
 		}
 	}
@@ -70,7 +68,7 @@ func TestQuoteTable(t *testing.T) {
 
 func TestArgs(t *testing.T) {
 	texts := []string{"7", "007", "1.5", "1.50", "1e3", "x"}
-	if got, want := Args(sqltext.SQLite, texts), []any{int64(7), "007", 1.5, "1.50", "1e3", "x"}; !reflect.DeepEqual(got, want) {
+	if got, want := (&DB{URL: &URL{kind: sqliteKind}}).Args(texts), []any{int64(7), "007", 1.5, "1.50", "1e3", "x"}; !reflect.DeepEqual(got, want) {
 		t.Errorf("got %#v, want %#v", got, want)
 	}
 }

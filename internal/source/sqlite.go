@@ -3,19 +3,36 @@ package source
 import (
 	"context"
 	"database/sql"
-	"database/sql/driver"
 	"errors"
 	"io/fs"
+	"math"
 	"net/url"
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
+	"strconv"
 	"strings"
 
 	"modernc.org/sqlite"
+
+	"github.com/splitsql/splitsql/dialects"
+	"github.com/splitsql/splitsql/internal/tabular"
 )
 
-func openSQLite(ctx context.Context, u *URL, readOnly bool) (*sql.DB, error) {
+var sqliteKind = &kind{
+	dialect: dialects.SQLite,
+	open:    openSQLite,
+	values:  tabular.Driver{Column: sqliteColumn, Offsets: true, BytesAreBinary: true},
+	// Saved state holds a digest of a table's query, as it is spelled with these.
+	quotes: [2]string{`"`, `"`},
+	bind:   sqliteArg,
+	// A read-only connection cannot hold off writers while several begin.
+	snapshotWorkers: 1,
+}
+
+func openSQLite(ctx context.Context, db *DB, readOnly bool) error {
+	u := db.URL
 	query := u.parsed.Query()
 	if !strings.Contains(u.parsed.RawQuery, "timeout") {
 		query.Add("_pragma", "busy_timeout(15000)")
@@ -23,11 +40,11 @@ func openSQLite(ctx context.Context, u *URL, readOnly bool) (*sql.DB, error) {
 	if readOnly {
 		switch info, err := os.Stat(u.File); {
 		case errors.Is(err, fs.ErrNotExist):
-			return nil, errors.New("no such file")
+			return errors.New("no such file")
 		case err != nil:
-			return nil, err
+			return err
 		case info.IsDir():
-			return nil, errors.New("it is a folder")
+			return errors.New("it is a folder")
 		}
 		query.Set("mode", "ro")
 		query.Del("_inttotime")
@@ -36,65 +53,64 @@ func openSQLite(ctx context.Context, u *URL, readOnly bool) (*sql.DB, error) {
 	path := "/" + strings.TrimPrefix(filepath.ToSlash(u.File), "/")
 	connector, err := sqlite.NewConnector((&url.URL{Scheme: "file", Path: path, RawQuery: query.Encode()}).String())
 	if err != nil {
-		return nil, badOptions(err)
+		return badOptions(err)
 	}
 	if readOnly {
-		connector = adaptedConnector{connector, func(_ context.Context, c fullConn) (driver.Conn, error) { return sqliteConn{c}, nil }}
+		connector = adaptedConnector{connector, newSQLiteConn}
 	}
-	return verified(ctx, sql.OpenDB(connector), "SELECT count(*) FROM sqlite_master", new(int))
+	db.DB, err = verified(ctx, sql.OpenDB(connector), "SELECT count(*) FROM sqlite_master", new(int))
+	return err
 }
 
-// sqliteConn gives the text of DATE, DATETIME and TIMESTAMP columns as it is stored.
-type sqliteConn struct{ fullConn }
-
-func (c sqliteConn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
-	return keepText(c.fullConn.QueryContext(ctx, query, args))
+// sqliteColumn goes by the declared type, in the order of SQLite's rules of affinity. Where that says
+// nothing, as for an expression or a DATETIME, it guesses by the first row's value. Only Parquet is
+// bound by the answer: the text formats write each value by its own storage class.
+func sqliteColumn(t *sql.ColumnType) tabular.Column {
+	if declared := sqliteAffinity(t.DatabaseTypeName()); declared != "" {
+		return tabular.Column{Name: t.Name(), Type: declared}
+	}
+	c := tabular.Column{Name: t.Name(), Guessed: true}
+	switch t.ScanType() {
+	case nil, reflect.TypeFor[string](), reflect.TypeFor[any]():
+		c.Type = tabular.Text
+	case reflect.TypeFor[float64]():
+		c.Type = tabular.Float64
+	case reflect.TypeFor[[]byte]():
+		c.Type = tabular.Bytes
+	default: // the driver reports integers in BOOLEAN and TIME columns as bool and time.Time
+		c.Type = tabular.Int64
+	}
+	return c
 }
 
-func (c sqliteConn) PrepareContext(ctx context.Context, query string) (driver.Stmt, error) {
-	stmt, err := c.fullConn.PrepareContext(ctx, query)
-	if err != nil {
-		return nil, err
-	}
-	full, ok := stmt.(fullStmt)
-	if !ok {
-		return nil, errors.Join(errDriverChanged, stmt.Close())
-	}
-	return sqliteStmt{full}, nil
-}
-
-type fullStmt interface {
-	driver.Stmt
-	driver.StmtExecContext
-	driver.StmtQueryContext
-}
-
-type sqliteStmt struct{ fullStmt }
-
-func (s sqliteStmt) QueryContext(ctx context.Context, args []driver.NamedValue) (driver.Rows, error) {
-	return keepText(s.fullStmt.QueryContext(ctx, args))
-}
-
-// keepText stops the driver from parsing text into a time.Time, after which "2024-05-01",
-// "2024-05-01 00:00" and "2024-05-01T00:00:00Z" cannot be told apart. The driver has no option for
-// that, and goes by its private list of declared types, so the three names are altered there.
-// Should a new version move the list, every query fails rather than a value changing.
-func keepText(rows driver.Rows, err error) (driver.Rows, error) {
-	if err != nil {
-		return nil, err
-	}
-	var field reflect.Value
-	if v := reflect.Indirect(reflect.ValueOf(rows)); v.Kind() == reflect.Struct {
-		field = v.FieldByName("decltypes")
-	}
-	if !field.CanAddr() || field.Type() != reflect.TypeFor[[]string]() {
-		return nil, errors.Join(errDriverChanged, rows.Close())
-	}
-	declared := reflect.NewAt(field.Type(), field.Addr().UnsafePointer()).Elem()
-	for i := range declared.Len() {
-		if name := declared.Index(i).String(); name == "DATE" || name == "DATETIME" || name == "TIMESTAMP" {
-			declared.Index(i).SetString(name + " AS STORED")
+// sqliteAffinity returns the type that a declared type in upper case implies, if any.
+func sqliteAffinity(declared string) tabular.Type {
+	for _, rule := range []struct {
+		parts []string
+		t     tabular.Type
+	}{
+		{[]string{"INT"}, tabular.Int64},
+		{[]string{"CHAR", "CLOB", "TEXT"}, tabular.Text},
+		{[]string{"BLOB"}, tabular.Bytes},
+		{[]string{"REAL", "FLOA", "DOUB", "DEC", "NUM"}, tabular.Float64},
+	} {
+		if slices.ContainsFunc(rule.parts, func(part string) bool { return strings.Contains(declared, part) }) {
+			return rule.t
 		}
 	}
-	return rows, nil
+	return ""
+}
+
+// sqliteArg binds a number in its plainest spelling as a number. SQLite converts text only beside a
+// typed column, and otherwise holds any text greater than any number. Beside a text column such a
+// number turns back into the same text.
+func sqliteArg(text string) any {
+	if n, err := strconv.ParseInt(text, 10, 64); err == nil && strconv.FormatInt(n, 10) == text {
+		return n
+	}
+	if f, err := strconv.ParseFloat(text, 64); err == nil && len(text) <= 15 && strings.Contains(text, ".") &&
+		math.Abs(f) >= 1e-4 && strconv.FormatFloat(f, 'f', -1, 64) == text {
+		return f
+	}
+	return text
 }

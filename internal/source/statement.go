@@ -6,12 +6,11 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"math"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
+	"github.com/splitsql/splitsql/internal/dialect"
 	"github.com/splitsql/splitsql/internal/sqltext"
 )
 
@@ -24,10 +23,8 @@ var onlyComments = regexp.MustCompile(`^(?:[\s;]|--.*|#.*|/\*(?:[^*]|\*+[^*/])*\
 // optional schema and quotes. If there is no such table it is tried as it is spelled, so that
 // order lines, and PostgreSQL's OrderLines, need no quotes. It never becomes SQL itself.
 func (db *DB) TableQuery(ctx context.Context, table string) (string, error) {
-	flavor := db.Flavor()
-	names := slices.Compact([]string{
-		quoteTable(flavor, table), quoteParts(flavor, strings.SplitN(table, ".", 2)), quoteParts(flavor, []string{table}),
-	})
+	g := db.URL.kind.grammar()
+	names := slices.Compact([]string{quoteTable(g, table), quoteParts(g, strings.SplitN(table, ".", 2)), g.Quote(table)})
 	if len(names) == 1 {
 		return "SELECT * FROM " + names[0], nil
 	}
@@ -43,37 +40,26 @@ func (db *DB) TableQuery(ctx context.Context, table string) (string, error) {
 }
 
 // quoteTable reads a name as SQL does, and quotes it.
-func quoteTable(flavor sqltext.Flavor, table string) string {
-	name, err := sqltext.ParseName(table, sqltext.Syntax{Flavor: flavor})
+func quoteTable(g *dialect.Grammar, table string) string {
+	name, err := sqltext.ParseName(table, g.Syntax)
 	if err != nil {
-		return quoteParts(flavor, []string{table})
+		return g.Quote(table)
 	}
-	parts := make([]string, len(name))
-	for i, ident := range name {
-		parts[i] = ident.Name
-	}
-	return quoteParts(flavor, parts)
+	return g.QuoteName(name)
 }
 
-func quoteParts(flavor sqltext.Flavor, parts []string) string {
-	left, right := `"`, `"`
-	switch flavor {
-	case sqltext.MySQL:
-		left, right = "`", "`"
-	case sqltext.SQLServer:
-		left, right = "[", "]"
-	}
-	quoted := make([]string, len(parts))
+func quoteParts(g *dialect.Grammar, parts []string) string {
+	name := make(sqltext.Name, len(parts))
 	for i, part := range parts {
-		quoted[i] = left + strings.ReplaceAll(part, right, right+right) + right
+		name[i].Name = part
 	}
-	return strings.Join(quoted, ".")
+	return g.QuoteName(name)
 }
 
 // CheckRead returns an ErrNotARead unless query is one read. A read-only session stops what the
 // text does not show, such as a function that writes; without one, volatile functions are refused.
 func (db *DB) CheckRead(ctx context.Context, query string) error {
-	syntax := sqltext.Syntax{Flavor: db.Flavor()}
+	syntax := db.URL.kind.grammar().Syntax
 	statement := sqltext.Analyze(query, syntax)
 	switch {
 	case onlyComments.MatchString(query):
@@ -104,22 +90,12 @@ func isOneStatement(text string, syntax sqltext.Syntax) bool {
 	return sqltext.Analyze("SELECT "+text, syntax).Query
 }
 
-// Args turns arguments that were typed as text into bind values. Servers convert text to the type
-// that the statement needs. SQLite does so only beside a typed column, and otherwise holds any text
-// greater than any number, so there a number in its plainest spelling is bound as a number. Beside
-// a text column it turns back into the same text.
-func Args(flavor sqltext.Flavor, texts []string) []any {
+// Args turns arguments that were typed as text into bind values.
+func (db *DB) Args(texts []string) []any {
 	args := make([]any, len(texts))
 	for i, text := range texts {
-		args[i] = text
-		if flavor != sqltext.SQLite {
-			continue
-		}
-		if n, err := strconv.ParseInt(text, 10, 64); err == nil && strconv.FormatInt(n, 10) == text {
-			args[i] = n
-		} else if f, err := strconv.ParseFloat(text, 64); err == nil && len(text) <= 15 && strings.Contains(text, ".") &&
-			math.Abs(f) >= 1e-4 && strconv.FormatFloat(f, 'f', -1, 64) == text {
-			args[i] = f
+		if args[i] = text; db.URL.kind.bind != nil {
+			args[i] = db.URL.kind.bind(text)
 		}
 	}
 	return args

@@ -13,7 +13,6 @@ import (
 	"github.com/xo/dburl"
 
 	"github.com/splitsql/splitsql/internal/redact"
-	"github.com/splitsql/splitsql/internal/sqltext"
 )
 
 const urlForms = "use postgres://USER@HOST/DB, mysql://USER@HOST/DB, sqlserver://USER@HOST/DB or sqlite:FILE"
@@ -21,17 +20,16 @@ const urlForms = "use postgres://USER@HOST/DB, mysql://USER@HOST/DB, sqlserver:/
 var (
 	errURL = errors.New("the database URL is not valid: " + urlForms + ", and percent-encode any of / ? # % in a password")
 
-	flavors   = map[string]sqltext.Flavor{"postgres": sqltext.Postgres, "mysql": sqltext.MySQL, "sqlserver": sqltext.SQLServer}
 	sqliteURL = regexp.MustCompile(`(?is)^(?:sqlite3?|file):(?://)?([^?]*)(?:\?(.*))?$`)
 	secretKey = regexp.MustCompile(`(?i)passw|pwd|secret|token`)
 )
 
 // URL is a parsed database URL.
 type URL struct {
-	Flavor sqltext.Flavor
 	// File is the absolute path of a SQLite database, and otherwise empty.
 	File string
 
+	kind   *kind
 	parsed url.URL
 	dsn    string
 }
@@ -55,11 +53,11 @@ func Parse(raw string) (*URL, error) {
 	if err != nil && !errors.Is(err, dburl.ErrUnknownDatabaseScheme) {
 		return nil, errURL
 	}
-	if err != nil || flavors[u.Dialect] == sqltext.Standard {
+	if err != nil || servers[u.Dialect] == nil {
 		return nil, fmt.Errorf("unknown kind of database %q: %s", plain.Scheme, urlForms)
 	}
 	u.Scheme = strings.ToLower(u.OriginalScheme)
-	return &URL{Flavor: flavors[u.Dialect], parsed: u.URL, dsn: u.DSN}, nil
+	return &URL{kind: servers[u.Dialect], parsed: u.URL, dsn: u.DSN}, nil
 }
 
 // spillsPassword reports whether the @ lies past the host. That is what an unescaped /, ? or # in a
@@ -88,7 +86,7 @@ func parseSQLite(path, query string) (*URL, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &URL{Flavor: sqltext.SQLite, File: file, parsed: url.URL{Scheme: "sqlite", Opaque: file, RawQuery: query}}, nil
+	return &URL{kind: sqliteKind, File: file, parsed: url.URL{Scheme: "sqlite", Opaque: file, RawQuery: query}}, nil
 }
 
 // String returns the URL without its password, fit to show and to store. It names the same
@@ -122,6 +120,11 @@ func (u *URL) Identity() string {
 		}
 	}
 	return identity
+}
+
+// SameDatabase reports whether two URLs name one database.
+func (u *URL) SameDatabase(other *URL) bool {
+	return u.kind == other.kind && u.Identity() == other.Identity()
 }
 
 func (u *URL) passwords() []string {

@@ -3,11 +3,8 @@ package tabular
 import (
 	"database/sql"
 	"fmt"
-	"reflect"
+	"slices"
 	"strconv"
-	"strings"
-
-	"github.com/splitsql/splitsql/internal/sqltext"
 )
 
 // Type is what a column means, whatever the database calls it. The values are stored in saved state.
@@ -40,78 +37,47 @@ type Column struct {
 	// no limit. The Scale of a time is set if it is finer than microseconds.
 	Precision int `json:"precision,omitempty"`
 	Scale     int `json:"scale,omitempty"`
+	// Guessed is true if the database has no type for the column, so that Type comes from its values.
+	Guessed bool `json:"-"`
 }
 
-var typeNames = map[sqltext.Flavor]map[string]Type{
-	sqltext.Postgres: {
-		"BOOL": Bool, "BYTEA": Bytes, "INT2": Int32, "INT4": Int32, "INT8": Int64, "OID": Int64, "XID": Int64, "CID": Int64,
-		"FLOAT4": Float32, "FLOAT8": Float64, "NUMERIC": Decimal, "JSON": JSON, "JSONB": JSON, "UUID": UUID,
-		"DATE": Date, "TIME": Clock, "TIMESTAMP": Timestamp, "TIMESTAMPTZ": Instant,
-	},
-	// TIME is text, being a duration of up to 838 hours either way. BIT cannot safely be a number:
-	// a column's 65 arrives as "A", an expression's as "65", and their descriptions are the same.
-	sqltext.MySQL: {
-		"TINYINT": Int32, "SMALLINT": Int32, "MEDIUMINT": Int32, "INT": Int32, "BIGINT": Int64, "YEAR": Int32,
-		"UNSIGNED TINYINT": Int32, "UNSIGNED SMALLINT": Int32, "UNSIGNED MEDIUMINT": Int32, "UNSIGNED INT": Int64, "UNSIGNED BIGINT": Uint64,
-		"FLOAT": Float32, "DOUBLE": Float64, "DECIMAL": Decimal, "JSON": JSON,
-		"BINARY": Bytes, "VARBINARY": Bytes, "TINYBLOB": Bytes, "BLOB": Bytes, "MEDIUMBLOB": Bytes, "LONGBLOB": Bytes,
-		"BIT": Bytes, "GEOMETRY": Bytes, "VECTOR": Bytes, "DATE": Date, "DATETIME": Timestamp, "TIMESTAMP": Instant,
-	},
-	sqltext.SQLServer: {
-		"BIT": Bool, "TINYINT": Int32, "SMALLINT": Int32, "INT": Int32, "BIGINT": Int64, "REAL": Float32, "FLOAT": Float64,
-		"DECIMAL": Decimal, "NUMERIC": Decimal, "MONEY": Decimal, "SMALLMONEY": Decimal, "UNIQUEIDENTIFIER": UUID,
-		"BINARY": Bytes, "VARBINARY": Bytes, "IMAGE": Bytes, "GEOGRAPHY": Bytes, "GEOMETRY": Bytes, "HIERARCHYID": Bytes,
-		"DATE": Date, "TIME": Clock, "SMALLDATETIME": Timestamp, "DATETIME": Timestamp, "DATETIME2": Timestamp, "DATETIMEOFFSET": Instant,
-	},
+// Driver says how one database's driver gives its values.
+type Driver struct {
+	// Column describes a column of a result.
+	Column func(*sql.ColumnType) Column
+	// Offsets is true if the zone of a time is part of the data. Otherwise it is only this machine's.
+	Offsets bool
+	// BytesAreBinary is true if text never comes as []byte, and a column of any type may hold binary.
+	BytesAreBinary bool
 }
 
-// Describe returns the columns of a result. A MySQL session must be in UTC, as package source opens it.
-func Describe(flavor sqltext.Flavor, types []*sql.ColumnType) []Column {
+// Describe returns the columns of a result.
+func (d Driver) Describe(types []*sql.ColumnType) []Column {
 	columns := make([]Column, len(types))
 	for i, t := range types {
-		c := Column{Name: t.Name(), Type: typeNames[flavor][t.DatabaseTypeName()]}
-		precision, scale, _ := t.DecimalSize()
-		switch {
-		case flavor == sqltext.SQLite:
-			c.Type = sqliteType(t.DatabaseTypeName(), t.ScanType())
-		case c.Type == "":
-			c.Type = Text
-		case strings.HasSuffix(t.DatabaseTypeName(), "MONEY"):
-			c.Precision, c.Scale = 19, 4
-		case c.Type == Decimal:
-			c.Precision, c.Scale = int(precision), int(scale)
-		case scale > 6 && (c.Type == Clock || c.Type == Timestamp || c.Type == Instant):
-			c.Scale = int(scale)
-		}
-		columns[i] = c
+		columns[i] = d.Column(t)
 	}
 	return columns
 }
 
-// sqliteType goes by the declared type, in the order of SQLite's rules of affinity. Where that says
-// nothing, as for an expression or a DATETIME, it goes by the first row's value. Only Parquet is
-// bound by the answer: the text formats write each value by its own storage class.
-func sqliteType(declared string, first reflect.Type) Type {
-	for _, rule := range []struct {
-		part string
-		t    Type
-	}{
-		{"INT", Int64}, {"CHAR", Text}, {"CLOB", Text}, {"TEXT", Text}, {"BLOB", Bytes},
-		{"REAL", Float64}, {"FLOA", Float64}, {"DOUB", Float64}, {"DEC", Float64}, {"NUM", Float64},
-	} {
-		if strings.Contains(declared, rule.part) {
-			return rule.t
+// TypeNames lists a driver's names for each Type but Text.
+type TypeNames map[Type][]string
+
+// Column describes a column by the name of its type.
+func (n TypeNames) Column(t *sql.ColumnType) Column {
+	c := Column{Name: t.Name(), Type: Text}
+	for meaning, names := range n {
+		if slices.Contains(names, t.DatabaseTypeName()) {
+			c.Type = meaning
 		}
 	}
-	switch first {
-	case nil, reflect.TypeFor[string](), reflect.TypeFor[any]():
-		return Text
-	case reflect.TypeFor[float64]():
-		return Float64
-	case reflect.TypeFor[[]byte]():
-		return Bytes
+	switch precision, scale, _ := t.DecimalSize(); {
+	case c.Type == Decimal:
+		c.Precision, c.Scale = int(precision), int(scale)
+	case scale > 6 && (c.Type == Clock || c.Type == Timestamp || c.Type == Instant):
+		c.Scale = int(scale)
 	}
-	return Int64 // the driver reports integers in BOOLEAN and TIME columns as bool and time.Time
+	return c
 }
 
 // uniqueNames returns a distinct name for each column. A second "id" becomes "id_2", or takes the

@@ -8,7 +8,6 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/splitsql/splitsql/internal/rowbuf"
-	"github.com/splitsql/splitsql/internal/sqltext"
 )
 
 // Row is the current row of a cursor, a batch or a *sql.Rows.
@@ -22,11 +21,11 @@ type Scanner struct {
 	row   []Value
 }
 
-// NewScanner returns a scanner for the columns that [Describe] gave.
-func NewScanner(flavor sqltext.Flavor, columns []Column) *Scanner {
+// NewScanner returns a scanner for the columns that [Driver.Describe] gave.
+func NewScanner(driver Driver, columns []Column) *Scanner {
 	s := &Scanner{dests: make([]any, len(columns)), row: make([]Value, len(columns))}
 	for i, c := range columns {
-		s.dests[i] = rowbuf.Into{Sink: &sink{flavor: flavor, typ: c.Type, value: &s.row[i]}}
+		s.dests[i] = rowbuf.Into{Sink: &sink{driver: driver, typ: c.Type, value: &s.row[i]}}
 	}
 	return s
 }
@@ -37,7 +36,7 @@ func (s *Scanner) Scan(r Row) ([]Value, error) { return s.row, r.Scan(s.dests...
 // sink is the rowbuf.Sink of one column. It goes by the type of each value, since a date column
 // may hold "infinity", and a SQLite column anything.
 type sink struct {
-	flavor sqltext.Flavor
+	driver Driver
 	typ    Type
 	value  *Value
 	// copied holds the driver's bytes, which a cancellation may overwrite once Scan returns.
@@ -75,15 +74,14 @@ func (s *sink) Int64(n int64)     { s.value.class, s.value.n = classInt, n }
 func (s *sink) Float64(f float64) { s.value.setFloat(f) }
 func (s *sink) Text(text []byte)  { s.value.class, s.value.b = classText, text }
 
-// Time drops the zone that pgx gives an instant, which is this machine's and says nothing of the data.
-func (s *sink) Time(t time.Time) { s.value.setTime(t, s.flavor != sqltext.Postgres) }
+func (s *sink) Time(t time.Time) { s.value.setTime(t, s.driver.Offsets) }
 
 // Bytes interprets b by the column's type.
 func (s *sink) Bytes(b []byte) {
 	v := s.value
 	v.class, v.b = classText, b
 	switch t := s.typ; {
-	case t == Bytes || s.flavor == sqltext.SQLite:
+	case t == Bytes || s.driver.BytesAreBinary:
 		v.class = classBytes
 	case t == Date || t == Timestamp || t == Instant:
 		v.parseDateTime(b)

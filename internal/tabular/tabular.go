@@ -1,6 +1,6 @@
 // Package tabular writes the rows of a query as CSV, JSON Lines or Parquet without changing a value.
 //
-// [Describe] turns a driver's column types into [Column]s, a [Scanner] reads each row into [Value]s,
+// A [Driver] turns column types into [Column]s, a [Scanner] reads each row into [Value]s,
 // and the [Encoder]s of a [File] turn those into blocks of bytes on as many goroutines as the caller
 // likes. A value that the format cannot hold is an error that names its column.
 package tabular

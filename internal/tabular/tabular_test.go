@@ -18,8 +18,6 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/parquet-go/parquet-go"
 	"pgregory.net/rapid"
-
-	"github.com/splitsql/splitsql/internal/sqltext"
 )
 
 // boxedRow is a Row as *sql.Rows would scan it.
@@ -42,7 +40,7 @@ func encode(e Encoding, columns []Column, rows ...boxedRow) ([]byte, Tally, erro
 	if err != nil {
 		return nil, total, err
 	}
-	scanner, encoder := NewScanner(sqltext.SQLServer, columns), file.NewEncoder()
+	scanner, encoder := NewScanner(Driver{Offsets: true}, columns), file.NewEncoder()
 	for _, r := range rows {
 		row, err := scanner.Scan(r)
 		if err != nil {

@@ -1,0 +1,36 @@
+package source
+
+import (
+	"context"
+
+	"github.com/splitsql/splitsql/dialects"
+	"github.com/splitsql/splitsql/internal/dialect"
+	"github.com/splitsql/splitsql/internal/tabular"
+)
+
+// kind is all that the command knows of one kind of database and its driver. Each is declared in
+// the file of its name.
+type kind struct {
+	dialect dialects.Dialect
+	// open sets the pool of db, which has its URL.
+	open   func(ctx context.Context, db *DB, readOnly bool) error
+	values tabular.Driver
+
+	// quotes, if set, replace the dialect's.
+	quotes [2]string
+	// bind turns an argument into a bind value. If it is nil, the server converts the text.
+	bind func(text string) any
+	// snapshotWorkers, if not 0, is the most read-only connections that can share a snapshot.
+	snapshotWorkers int
+}
+
+// servers holds the kinds by the names of their dialects in xo/dburl.
+var servers = map[string]*kind{"postgres": postgresKind, "mysql": mysqlKind, "sqlserver": sqlServerKind}
+
+func (k *kind) grammar() *dialect.Grammar {
+	g := k.dialect.Spec().Grammar
+	if k.quotes[0] != "" {
+		g.Quotes = k.quotes
+	}
+	return &g
+}
