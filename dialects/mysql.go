@@ -33,6 +33,8 @@ var mysql = &dialect.Spec{
 	Name:    "MySQL",
 	Grammar: mysqlGrammar,
 	Catalog: mysqlCatalog{},
+	Storage: mysqlStorage,
+	Lookups: mysqlLookups,
 	Snapshots: dialect.Snapshots{
 		// What BeginTx sends would put off the snapshot until the first read.
 		Begin:  dialect.Run("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ", "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY"),

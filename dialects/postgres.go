@@ -44,6 +44,8 @@ var postgres = &dialect.Spec{
 	Name:    "PostgreSQL",
 	Grammar: postgresGrammar,
 	Catalog: postgresCatalog{},
+	Storage: postgresStorage,
+	Lookups: postgresLookups,
 	Snapshots: dialect.Snapshots{
 		Begin:   dialect.Run(postgresBegin),
 		End:     dialect.Run("ROLLBACK"),

@@ -32,6 +32,8 @@ var sqlite = &dialect.Spec{
 	Name:    "SQLite",
 	Grammar: sqliteGrammar,
 	Catalog: sqliteCatalog{},
+	Storage: sqliteStorage,
+	Lookups: sqliteLookups,
 	Snapshots: dialect.Snapshots{
 		// The first read takes the snapshot.
 		Begin:  dialect.Run("BEGIN", "SELECT count(*) FROM sqlite_master"),

@@ -56,7 +56,7 @@ func (c *Claim) Save(ctx context.Context, p Progress) error {
 		if err := q.writeOutputs(ctx, c.name, c.number, p.Outputs); err != nil || p.Rows == 0 {
 			return err
 		}
-		return q.exec(ctx, `UPDATE splitsql_runs SET row_count = ? WHERE job = ? AND run = ?`, p.Rows, c.name, c.number)
+		return q.Exec(ctx, `UPDATE splitsql_runs SET row_count = ? WHERE job = ? AND run = ?`, p.Rows, c.name, c.number)
 	})
 }
 
@@ -80,7 +80,7 @@ func (s *Store) claim(ctx context.Context, job string, opts RunOptions) (*Claim,
 		if err != nil {
 			return err
 		}
-		return q.exec(ctx, `INSERT INTO splitsql_runs (job, run, status, token, holder, started_ms, seen_ms, lease_ms, row_count, error, inputs)
+		return q.Exec(ctx, `INSERT INTO splitsql_runs (job, run, status, token, holder, started_ms, seen_ms, lease_ms, row_count, error, inputs)
 			VALUES (?, ?, 'running', ?, ?, {now}, {now}, ?, 0, '', ?)`,
 			job, c.number, c.token, holder, opts.Lease.Milliseconds(), inputs)
 	})
@@ -88,10 +88,10 @@ func (s *Store) claim(ctx context.Context, job string, opts RunOptions) (*Claim,
 }
 
 func (q session) nextRun(ctx context.Context, job string) (number int64, err error) {
-	if err := q.exec(ctx, `UPDATE splitsql_jobs SET last_run = last_run + 1 WHERE name = ?`, job); err != nil {
+	if err := q.Exec(ctx, `UPDATE splitsql_jobs SET last_run = last_run + 1 WHERE name = ?`, job); err != nil {
 		return 0, err
 	}
-	err = q.row(ctx, `SELECT last_run FROM splitsql_jobs WHERE name = ?`, job).Scan(&number)
+	err = q.Scan(ctx, `SELECT last_run FROM splitsql_jobs WHERE name = ?`, []any{job}, &number)
 	return number, err
 }
 
@@ -102,9 +102,9 @@ func (q session) requireIdle(ctx context.Context, job, holder string) error {
 		number, left int64
 		heldBy       string
 	)
-	err := q.row(ctx, `SELECT r.run, r.holder, r.seen_ms + r.lease_ms - {now}
+	err := q.Scan(ctx, `SELECT r.run, r.holder, r.seen_ms + r.lease_ms - {now}
 		FROM splitsql_jobs j JOIN splitsql_runs r ON r.job = j.name AND r.run = j.last_run
-		WHERE j.name = ? AND r.status = 'running'`, job).Scan(&number, &heldBy, &left)
+		WHERE j.name = ? AND r.status = 'running'`, []any{job}, &number, &heldBy, &left)
 	switch {
 	case errors.Is(err, sql.ErrNoRows):
 		return nil
@@ -114,7 +114,7 @@ func (q session) requireIdle(ctx context.Context, job, holder string) error {
 		wait := (time.Duration(left) * time.Millisecond).Truncate(time.Second) + time.Second
 		return fmt.Errorf("%w as run %d; if that run has died, its claim expires within %v", ErrRunning, number, wait)
 	}
-	return q.exec(ctx, `UPDATE splitsql_runs SET status = 'abandoned' WHERE job = ? AND run = ?`, job, number)
+	return q.Exec(ctx, `UPDATE splitsql_runs SET status = 'abandoned' WHERE job = ? AND run = ?`, job, number)
 }
 
 // fenced renews the claim and calls write in the same transaction, unless the
@@ -123,15 +123,15 @@ func (c *Claim) fenced(ctx context.Context, write func(session) error) error {
 	held := false
 	err := c.store.change(ctx, c.name, func(q session) error {
 		var n int
-		err := q.row(ctx, `SELECT COUNT(*) FROM splitsql_runs WHERE job = ? AND run = ? AND token = ? AND status = 'running'`,
-			c.name, c.number, c.token).Scan(&n)
+		err := q.Scan(ctx, `SELECT COUNT(*) FROM splitsql_runs WHERE job = ? AND run = ? AND token = ? AND status = 'running'`,
+			[]any{c.name, c.number, c.token}, &n)
 		if err != nil {
 			return err
 		}
 		if held = n > 0; !held {
 			return ErrClaimLost
 		}
-		if err := q.exec(ctx, `UPDATE splitsql_runs SET seen_ms = {now} WHERE job = ? AND run = ?`, c.name, c.number); err != nil {
+		if err := q.Exec(ctx, `UPDATE splitsql_runs SET seen_ms = {now} WHERE job = ? AND run = ?`, c.name, c.number); err != nil {
 			return err
 		}
 		return write(q)
@@ -177,7 +177,7 @@ func (c *Claim) finish(ctx context.Context, failure error) (Run, error) {
 	run := Run{Number: c.number, Status: Abandoned}
 	var ended Run
 	err := c.fenced(ctx, func(q session) (err error) {
-		err = q.exec(ctx, `UPDATE splitsql_runs SET status = ?, error = ? WHERE job = ? AND run = ?`,
+		err = q.Exec(ctx, `UPDATE splitsql_runs SET status = ?, error = ? WHERE job = ? AND run = ?`,
 			string(status), message, c.name, c.number)
 		if err != nil {
 			return err

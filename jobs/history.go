@@ -55,7 +55,7 @@ func (s *Store) History(ctx context.Context, job string, limit int) ([]Run, erro
 // runs reads runs of the job that the first argument names.
 func (q session) runs(ctx context.Context, rest string, args ...any) ([]Run, error) {
 	var runs []Run
-	err := q.each(ctx, `SELECT run, status, started_ms, seen_ms, lease_ms, {now}, row_count, error, inputs
+	err := q.Each(ctx, `SELECT run, status, started_ms, seen_ms, lease_ms, {now}, row_count, error, inputs
 		FROM splitsql_runs WHERE job = ? `+rest, args, func(rows *sql.Rows) error {
 		var (
 			run                       Run
@@ -102,7 +102,7 @@ func (s *Store) DeleteRun(ctx context.Context, job string, run int64) error {
 		if found.Status == Running {
 			return fmt.Errorf("run %d is %w; let it end first", run, ErrRunning)
 		}
-		return q.execAll(ctx, []string{
+		return q.ExecAll(ctx, []string{
 			`DELETE FROM splitsql_outputs WHERE job = ? AND run = ?`,
 			`DELETE FROM splitsql_runs WHERE job = ? AND run = ?`,
 		}, job, run)

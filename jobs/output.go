@@ -56,7 +56,7 @@ func (s *Store) Outputs(ctx context.Context, job string, run int64) ([]Output, e
 
 func (q session) outputs(ctx context.Context, job string, run int64) ([]Output, error) {
 	var outputs []Output
-	err := q.each(ctx, `SELECT side, name, value FROM splitsql_outputs WHERE job = ? AND run = ?`,
+	err := q.Each(ctx, `SELECT side, name, value FROM splitsql_outputs WHERE job = ? AND run = ?`,
 		[]any{job, run}, func(rows *sql.Rows) (err error) {
 			var (
 				out   Output
@@ -104,7 +104,7 @@ func (q session) writeOutput(ctx context.Context, job string, run int64, out Out
 		return err
 	}
 	key := []any{job, run, string(out.Side), out.Name}
-	err = q.exec(ctx, `DELETE FROM splitsql_outputs WHERE job = ? AND run = ? AND side = ? AND name = ?`, key...)
+	err = q.Exec(ctx, `DELETE FROM splitsql_outputs WHERE job = ? AND run = ? AND side = ? AND name = ?`, key...)
 	if err != nil || value == nil {
 		return err
 	}
@@ -112,5 +112,5 @@ func (q session) writeOutput(ctx context.Context, job string, run int64, out Out
 	if err != nil {
 		return err
 	}
-	return q.exec(ctx, `INSERT INTO splitsql_outputs (job, run, side, name, value) VALUES (?, ?, ?, ?, ?)`, append(key, text)...)
+	return q.Exec(ctx, `INSERT INTO splitsql_outputs (job, run, side, name, value) VALUES (?, ?, ?, ?, ?)`, append(key, text)...)
 }

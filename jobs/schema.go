@@ -15,7 +15,7 @@ var migrations = [][]string{{
 		created_ms BIGINT NOT NULL,
 		revision   BIGINT NOT NULL,
 		last_run   BIGINT NOT NULL
-	){engine}`,
+	){options}`,
 	`CREATE TABLE IF NOT EXISTS splitsql_inputs (
 		job       {name} NOT NULL,
 		name      {name} NOT NULL,
@@ -27,7 +27,7 @@ var migrations = [][]string{{
 		revision  BIGINT NOT NULL,
 		step      BIGINT NOT NULL,
 		PRIMARY KEY (job, name)
-	){engine}`,
+	){options}`,
 	`CREATE TABLE IF NOT EXISTS splitsql_runs (
 		job        {name} NOT NULL,
 		run        BIGINT NOT NULL,
@@ -41,7 +41,7 @@ var migrations = [][]string{{
 		error      {text} NOT NULL,
 		inputs     {text} NOT NULL,
 		PRIMARY KEY (job, run)
-	){engine}`,
+	){options}`,
 	`CREATE TABLE IF NOT EXISTS splitsql_outputs (
 		job   {name} NOT NULL,
 		run   BIGINT NOT NULL,
@@ -49,18 +49,18 @@ var migrations = [][]string{{
 		name  {name} NOT NULL,
 		value {text} NOT NULL,
 		PRIMARY KEY (job, run, side, name)
-	){engine}`,
+	){options}`,
 }}
 
 // migrate brings the schema up to date. A store that is current is only read, so
 // its user needs no right to create tables.
 func (s *Store) migrate(ctx context.Context, migrations [][]string) error {
-	version, err := session{s.db, s.flavor}.version(ctx)
+	version, err := session{s.db.On(s.db.Pool)}.version(ctx)
 	if err == nil && version >= len(migrations) {
 		return checkVersion(version, len(migrations))
 	}
 	return s.transact(ctx, func(q session) error {
-		unlock, err := s.flavor.lockSchema(ctx, q)
+		unlock, err := q.LockSchema(ctx)
 		if err != nil {
 			return err
 		}
@@ -71,8 +71,8 @@ func (s *Store) migrate(ctx context.Context, migrations [][]string) error {
 
 func (q session) migrate(ctx context.Context, migrations [][]string) error {
 	// The DELETE matches nothing. It is there to take SQLite's write lock.
-	err := q.execAll(ctx, []string{
-		`CREATE TABLE IF NOT EXISTS splitsql_schema (version BIGINT NOT NULL PRIMARY KEY){engine}`,
+	err := q.ExecAll(ctx, []string{
+		`CREATE TABLE IF NOT EXISTS splitsql_schema (version BIGINT NOT NULL PRIMARY KEY){options}`,
 		`DELETE FROM splitsql_schema WHERE version < 0`,
 	})
 	if err != nil {
@@ -83,10 +83,10 @@ func (q session) migrate(ctx context.Context, migrations [][]string) error {
 		return err
 	}
 	for ; version < len(migrations); version++ {
-		if err := q.execAll(ctx, migrations[version]); err != nil {
+		if err := q.ExecAll(ctx, migrations[version]); err != nil {
 			return fmt.Errorf("migrate to schema version %d: %w", version+1, err)
 		}
-		if err := q.exec(ctx, `INSERT INTO splitsql_schema (version) VALUES (?)`, version+1); err != nil {
+		if err := q.Exec(ctx, `INSERT INTO splitsql_schema (version) VALUES (?)`, version+1); err != nil {
 			return err
 		}
 	}
@@ -95,7 +95,7 @@ func (q session) migrate(ctx context.Context, migrations [][]string) error {
 
 func (q session) version(ctx context.Context) (int, error) {
 	var version sql.Null[int]
-	err := q.row(ctx, `SELECT MAX(version) FROM splitsql_schema`).Scan(&version)
+	err := q.Scan(ctx, `SELECT MAX(version) FROM splitsql_schema`, nil, &version)
 	return version.V, err
 }
 

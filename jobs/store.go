@@ -9,6 +9,9 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/splitsql/splitsql/internal/detect"
+	"github.com/splitsql/splitsql/internal/sqlstore"
 )
 
 // Errors to test for with [errors.Is].
@@ -24,8 +27,7 @@ var (
 // goroutines and processes may share one. Names are case-sensitive and have at
 // most 200 bytes. Times come from the database's clock.
 type Store struct {
-	db     *sql.DB
-	flavor flavor
+	db *sqlstore.DB
 }
 
 // Open returns the store in db, having created or migrated its tables if need
@@ -35,15 +37,27 @@ type Store struct {
 // The caller keeps db and closes it. A run renews its claim through db, so the
 // run's own work must leave a connection free.
 func Open(ctx context.Context, db *sql.DB) (*Store, error) {
-	flavor, err := flavorOf(ctx, db)
+	s, err := open(ctx, db)
 	if err != nil {
 		return nil, fmt.Errorf("jobs: open the store: %w", err)
 	}
-	s := &Store{db: db, flavor: flavor}
-	if err := s.migrate(ctx, migrations); err != nil {
-		return nil, fmt.Errorf("jobs: open the store: %w", err)
-	}
 	return s, nil
+}
+
+func open(ctx context.Context, pool *sql.DB) (*Store, error) {
+	if pool == nil {
+		return nil, errors.New("the *sql.DB is nil")
+	}
+	driver, err := detect.Pool(ctx, pool, nil)
+	if err != nil {
+		return nil, err
+	}
+	db, ok := sqlstore.New(pool, driver.Spec)
+	if !ok {
+		return nil, fmt.Errorf("jobs can be stored in SQLite, PostgreSQL, MySQL or MariaDB, and %T is no known driver for those", pool.Driver())
+	}
+	s := &Store{db: db}
+	return s, s.migrate(ctx, migrations)
 }
 
 // wrap names the job that an error is about.
@@ -66,7 +80,7 @@ func (s *Store) Create(ctx context.Context, job string, inputs ...Input) error {
 		return wrap(job, err)
 	}
 	err = s.transact(ctx, func(q session) error {
-		err := q.exec(ctx, `INSERT INTO splitsql_jobs (name, created_ms, revision, last_run) VALUES (?, {now}, ?, 0)`,
+		err := q.Exec(ctx, `INSERT INTO splitsql_jobs (name, created_ms, revision, last_run) VALUES (?, {now}, ?, 0)`,
 			job, firstRevision)
 		if err != nil {
 			return err
@@ -92,7 +106,7 @@ func (q session) insertInputs(ctx context.Context, job string, inputs []Input) e
 		if err != nil {
 			return err
 		}
-		err = q.exec(ctx, `INSERT INTO splitsql_inputs (job, name, place, type, editor, overrides, value, revision, step)
+		err = q.Exec(ctx, `INSERT INTO splitsql_inputs (job, name, place, type, editor, overrides, value, revision, step)
 			VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0)`,
 			job, in.Name, place, string(in.Type), string(in.Editor), string(overrides), value, in.written.revision)
 		if err != nil {
@@ -140,7 +154,7 @@ func (q session) job(ctx context.Context, name string) (Job, error) {
 // jobs reads with one statement, so that it never sees half an edit.
 func (q session) jobs(ctx context.Context, where string, args ...any) ([]Job, error) {
 	var list []Job
-	err := q.each(ctx, `SELECT j.name, j.created_ms, i.name, i.type, i.editor, i.overrides, i.value, i.revision, i.step
+	err := q.Each(ctx, `SELECT j.name, j.created_ms, i.name, i.type, i.editor, i.overrides, i.value, i.revision, i.step
 		FROM splitsql_jobs j LEFT JOIN splitsql_inputs i ON i.job = j.name `+where+` ORDER BY j.name, i.place`,
 		args, func(rows *sql.Rows) error {
 			var (
@@ -204,10 +218,10 @@ func (s *Store) Edit(ctx context.Context, job string, values map[string]any) err
 }
 
 func (q session) nextRevision(ctx context.Context, job string) (revision int64, err error) {
-	if err := q.exec(ctx, `UPDATE splitsql_jobs SET revision = revision + 1 WHERE name = ?`, job); err != nil {
+	if err := q.Exec(ctx, `UPDATE splitsql_jobs SET revision = revision + 1 WHERE name = ?`, job); err != nil {
 		return 0, err
 	}
-	err = q.row(ctx, `SELECT revision FROM splitsql_jobs WHERE name = ?`, job).Scan(&revision)
+	err = q.Scan(ctx, `SELECT revision FROM splitsql_jobs WHERE name = ?`, []any{job}, &revision)
 	return revision, err
 }
 
@@ -225,7 +239,7 @@ func (q session) writeInputs(ctx context.Context, name string, values map[string
 		if err != nil {
 			return err
 		}
-		err = q.exec(ctx, `UPDATE splitsql_inputs SET value = ?, revision = ?, step = ? WHERE job = ? AND name = ?`,
+		err = q.Exec(ctx, `UPDATE splitsql_inputs SET value = ?, revision = ?, step = ? WHERE job = ? AND name = ?`,
 			value, in.written.revision, in.written.step, name, in.Name)
 		if err != nil {
 			return err
@@ -241,7 +255,7 @@ func (s *Store) Delete(ctx context.Context, job string) error {
 		if err := q.requireIdle(ctx, job, ""); err != nil {
 			return err
 		}
-		return q.execAll(ctx, []string{
+		return q.ExecAll(ctx, []string{
 			`DELETE FROM splitsql_outputs WHERE job = ?`,
 			`DELETE FROM splitsql_runs WHERE job = ?`,
 			`DELETE FROM splitsql_inputs WHERE job = ?`,

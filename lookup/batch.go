@@ -2,7 +2,6 @@ package lookup
 
 import (
 	"crypto/sha256"
-	"database/sql/driver"
 	"fmt"
 	"slices"
 	"time"
@@ -113,17 +112,4 @@ func (j *Join) keyOf(b *batch, row []any) (_ *key, err error) {
 		b.keysByID[k.id], b.keys = k, append(b.keys, k)
 	}
 	return k, nil
-}
-
-// plain returns v as a driver sees it, which is nil for every spelling of NULL. What database/sql
-// cannot convert is left to the driver.
-func plain(v any) any {
-	converted, err := driver.DefaultParameterConverter.ConvertValue(v)
-	if err != nil {
-		return v
-	}
-	if b, ok := converted.([]byte); ok && b == nil {
-		return nil
-	}
-	return converted
 }

@@ -5,11 +5,13 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/splitsql/splitsql/dialects"
 	"github.com/splitsql/splitsql/internal/backoff"
 	"github.com/splitsql/splitsql/internal/detect"
 	"github.com/splitsql/splitsql/internal/dialect"
+	"github.com/splitsql/splitsql/internal/sqlstore"
 )
 
 // database is a pool whose dialect is known.
@@ -34,20 +36,10 @@ func openDatabase(ctx context.Context, pool *sql.DB, given dialects.Dialect, ret
 
 // retry calls try, and again after a transient fault.
 func (d database) retry(ctx context.Context, try func() error) error {
-	for failures := 1; ; failures++ {
-		err := try()
-		if err == nil {
-			return nil
-		}
-		if ctx.Err() == nil && (failures > d.retries || !d.spec.IsTransient(err)) {
-			return err
-		}
-		if ended := backoff.Sleep(ctx, backoff.Delay(failures)); errors.Is(err, ended) {
-			return err
-		} else if ended != nil {
-			return fmt.Errorf("%w: %w", ended, err)
-		}
-	}
+	return sqlstore.Retry(ctx, try, func(failures int, err error) (time.Duration, bool) {
+		// Once ctx has ended the pause is cut short, and the error then says so.
+		return backoff.Delay(failures), ctx.Err() != nil || failures <= d.retries && d.spec.IsTransient(err)
+	})
 }
 
 // split cuts items into groups for one statement each: at most so many, and not much over a

@@ -32,13 +32,17 @@ func (t *table) fetch(ctx context.Context, keys []*key) error {
 // query runs one statement. It leaves keys alone unless the whole result came.
 func (t *table) query(ctx context.Context, keys []*key) error {
 	var owners ordinals
-	values, dest := make([]any, len(t.columns)), []any{&owners}
+	values, dest := make([]any, len(t.Columns)), []any{&owners}
 	for i := range values {
 		dest = append(dest, &values[i])
 	}
+	wanted := make([][]any, len(keys))
+	for n, k := range keys {
+		wanted[n] = k.values
+	}
 	found, asked := make([][]byte, len(keys)), time.Now()
 	var row []byte
-	err := dialect.EachRow(ctx, t.pool, t.shape.statement(t, keys), func(rows *sql.Rows) (err error) {
+	err := dialect.EachRow(ctx, t.pool, t.spec.Lookups.Statement(t.Lookup, wanted), func(rows *sql.Rows) (err error) {
 		if err := rows.Scan(dest...); err != nil {
 			return err
 		}

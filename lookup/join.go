@@ -168,7 +168,7 @@ func (j *Join) emit(steps []step, answer func(step) (matches, bool)) ([]Change, 
 // widen copies c, with nils for the table's columns. Bytes are copied too, since readers of
 // streams reuse their buffers.
 func (j *Join) widen(c Change) Change {
-	row := make([]any, len(c.Row)+len(j.table.columns))
+	row := make([]any, len(c.Row)+len(j.table.Columns))
 	for i, v := range c.Row {
 		switch b := v.(type) {
 		case []byte:

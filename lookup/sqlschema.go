@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/splitsql/splitsql/internal/dialect"
+	"github.com/splitsql/splitsql/internal/sqlstore"
 	"github.com/splitsql/splitsql/internal/sqltext"
 )
 
@@ -19,7 +20,7 @@ const formatVersion = 1
 // The table of joins comes last, so that it exists only if both do.
 var schema = []string{
 	`CREATE TABLE IF NOT EXISTS splitsql_lookup_rows (
-		id      {id} NOT NULL,
+		id      {digest} NOT NULL,
 		name    {name} NOT NULL,
 		emitted {bytes} NOT NULL,
 		PRIMARY KEY (id, name)
@@ -31,39 +32,6 @@ var schema = []string{
 		row_count  BIGINT NOT NULL,
 		token      {name} NOT NULL
 	){options}`,
-}
-
-// storeFlavor is what differs between the databases that can hold state.
-type storeFlavor struct {
-	// words spells the marks in the store's SQL. Names must compare exactly.
-	words     *strings.Replacer
-	isolation sql.IsolationLevel
-	// begin opens each transaction.
-	begin []string
-}
-
-const (
-	onConflictKeep    = "ON CONFLICT DO NOTHING"
-	onConflictReplace = "ON CONFLICT (id, name) DO UPDATE SET emitted = excluded.emitted"
-)
-
-var storeFlavors = map[sqltext.Flavor]storeFlavor{
-	sqltext.SQLite: {
-		words: strings.NewReplacer("{id}", "BLOB", "{name}", "TEXT", "{text}", "TEXT", "{bytes}", "BLOB",
-			"{options}", "", "{keep}", onConflictKeep, "{replace}", onConflictReplace),
-	},
-	sqltext.Postgres: {
-		words: strings.NewReplacer("{id}", "BYTEA", "{name}", "TEXT", "{text}", "TEXT", "{bytes}", "BYTEA",
-			"{options}", "", "{keep}", onConflictKeep, "{replace}", onConflictReplace),
-		isolation: sql.LevelReadCommitted,
-		// A plan that was cached while the state was small would go on scanning it as it grows.
-		begin: []string{"SET LOCAL enable_seqscan = off"},
-	},
-	sqltext.MySQL: {
-		words: strings.NewReplacer("{id}", "BINARY(32)", "{name}", "VARBINARY(255)", "{text}", "LONGBLOB", "{bytes}", "LONGBLOB",
-			"{options}", " ENGINE=InnoDB", "{keep}", "ON DUPLICATE KEY UPDATE name = name",
-			"{replace}", "ON DUPLICATE KEY UPDATE emitted = VALUES(emitted)"),
-	},
 }
 
 // definition is the options that give stored entries their meaning.
@@ -105,11 +73,11 @@ func openSQLStore(ctx context.Context, t *table, opts Options, materialized bool
 		}
 	}
 	var known bool
-	if s.flavor, known = storeFlavors[s.spec.Syntax.Flavor]; !known {
+	if s.db, known = sqlstore.New(s.pool, s.spec); !known {
 		return nil, fmt.Errorf("Options.State is %s; use SQLite, PostgreSQL, MySQL or MariaDB", s.spec.Name)
 	}
-	wanted := definition{On: t.on, From: opts.From, Columns: t.columns, Left: opts.Left, Materialized: materialized}
-	for _, part := range t.name {
+	wanted := definition{On: t.On, From: opts.From, Columns: t.Columns, Left: opts.Left, Materialized: materialized}
+	for _, part := range t.Name {
 		wanted.Table = append(wanted.Table, part.Name)
 	}
 	return s, s.retry(ctx, func() error {
@@ -134,10 +102,10 @@ func (s *sqlStore) create(ctx context.Context) error {
 	}
 	for _, statement := range schema {
 		// On PostgreSQL the loser of a race to create a table fails, and then finds it there.
-		if s.exec(ctx, s.pool, statement) == nil {
+		if s.db.On(s.pool).Exec(ctx, statement) == nil {
 			continue
 		}
-		if err := s.exec(ctx, s.pool, statement); err != nil {
+		if err := s.db.On(s.pool).Exec(ctx, statement); err != nil {
 			return err
 		}
 	}
@@ -149,22 +117,22 @@ func (s *sqlStore) register(ctx context.Context, d definition) error {
 	if err != nil {
 		return err
 	}
-	return s.exec(ctx, s.pool, `INSERT INTO splitsql_lookup_joins (name, version, definition, row_count, token) VALUES (?, ?, ?, 0, '') {keep}`,
+	return s.db.On(s.pool).Exec(ctx, `INSERT INTO splitsql_lookup_joins (name, version, definition, row_count, token) VALUES (?, ?, ?, 0, '') `+s.spec.Storage.Keep("name"),
 		s.name, formatVersion, string(text))
 }
 
 // load reads the version alone first, since a newer format may have other columns.
 func (s *sqlStore) load(ctx context.Context, wanted definition) error {
+	q, name := s.db.On(s.pool), []any{s.name}
 	var version int64
-	if err := dialect.ScanRow(ctx, s.pool, s.spell(`SELECT version FROM splitsql_lookup_joins WHERE name = ?`, s.name), &version); err != nil {
+	if err := q.Scan(ctx, `SELECT version FROM splitsql_lookup_joins WHERE name = ?`, name, &version); err != nil {
 		return err
 	}
 	if version > formatVersion {
 		return fmt.Errorf("its format has version %d, newer than this program's %d; upgrade splitsql", version, formatVersion)
 	}
 	var text []byte
-	query := s.spell(`SELECT definition, row_count, token FROM splitsql_lookup_joins WHERE name = ?`, s.name)
-	if err := dialect.ScanRow(ctx, s.pool, query, &text, &s.held, &s.token); err != nil {
+	if err := q.Scan(ctx, `SELECT definition, row_count, token FROM splitsql_lookup_joins WHERE name = ?`, name, &text, &s.held, &s.token); err != nil {
 		return err
 	}
 	var stored definition
@@ -172,21 +140,4 @@ func (s *sqlStore) load(ctx context.Context, wanted definition) error {
 		return fmt.Errorf("its definition is damaged: %w", err)
 	}
 	return wanted.check(stored)
-}
-
-// spell translates one of the store's own statements, in which every ? is a parameter.
-func (s *sqlStore) spell(text string, args ...any) dialect.Statement {
-	var spelled strings.Builder
-	for n, piece := range strings.Split(s.flavor.words.Replace(text), "?") {
-		if n > 0 {
-			spelled.WriteString(s.spec.Placeholder(n))
-		}
-		spelled.WriteString(piece)
-	}
-	return dialect.Statement{Text: spelled.String(), Args: args}
-}
-
-func (s *sqlStore) exec(ctx context.Context, c dialect.Conn, text string, args ...any) error {
-	_, err := c.ExecContext(ctx, s.spell(text).Text, args...)
-	return err
 }

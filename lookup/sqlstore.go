@@ -9,9 +9,8 @@ import (
 	"math/bits"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/splitsql/splitsql/internal/dialect"
+	"github.com/splitsql/splitsql/internal/sqlstore"
 )
 
 // sqlStore keeps entries in SQL tables, with one transaction for each update.
@@ -20,8 +19,8 @@ import (
 // That exposes a second Join under the same name, and settles a commit whose answer was lost.
 type sqlStore struct {
 	database
-	flavor storeFlavor
-	name   string
+	db   *sqlstore.DB
+	name string
 
 	// held and token are as of the last commit known to have succeeded.
 	held  int64
@@ -36,11 +35,7 @@ type write struct {
 	entry entry
 }
 
-const (
-	entriesPerStatement = 256
-	// commitGrace is how long a commit may go on after its call is cancelled.
-	commitGrace = 10 * time.Second
-)
+const entriesPerStatement = 256
 
 func (s *sqlStore) rows() int64 { return s.held }
 
@@ -53,55 +48,65 @@ func (s *sqlStore) update(ctx context.Context, ids []rowID, play func([]entry) (
 }
 
 func (s *sqlStore) transact(ctx context.Context, ids []rowID, play func([]entry) (edit, error)) error {
-	conn, err := s.pool.Conn(ctx)
-	if err != nil {
+	var c commit
+	atCommit, err := s.db.Transact(ctx, func(tx *sql.Tx) (err error) {
+		q := s.db.On(tx)
+		if err := s.lock(ctx, q); err != nil {
+			return err
+		}
+		c, err = s.stage(ctx, q, ids, play)
 		return err
+	})
+	if atCommit {
+		s.doubts[c.token] = c.undo
+	} else if err == nil {
+		s.held, s.token = c.held, c.token
+		clear(s.doubts)
 	}
-	defer conn.Close()
-	// The statements heed ctx. The commit outlasts it, so that its outcome is known.
-	lasting, end := context.WithCancel(context.WithoutCancel(ctx))
-	defer end()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(commitGrace, end) })()
-	tx, err := conn.BeginTx(lasting, &sql.TxOptions{Isolation: s.flavor.isolation})
-	if err != nil {
-		return err
-	}
-	defer tx.Rollback()
+	return err
+}
 
-	if err := s.lock(ctx, tx); err != nil {
-		return err
-	}
-	before, err := s.read(ctx, tx, ids)
+// commit is what a transaction leaves behind.
+type commit struct {
+	token string
+	held  int64
+	undo  []write
+}
+
+// stage writes the edit of play, and a new token.
+func (s *sqlStore) stage(ctx context.Context, q sqlstore.Session, ids []rowID, play func([]entry) (edit, error)) (commit, error) {
+	before, err := s.read(ctx, q, ids)
 	if err != nil {
-		return err
+		return commit{}, err
 	}
 	e, err := play(before)
 	if err != nil {
-		return err
+		return commit{}, err
 	}
-	var do, undo []write
+	c := commit{token: rand.Text(), held: s.held + e.added}
+	var do []write
 	for i, id := range ids {
 		if e.entries[i] != before[i] {
-			do, undo = append(do, write{id, e.entries[i]}), append(undo, write{id, before[i]})
+			do, c.undo = append(do, write{id, e.entries[i]}), append(c.undo, write{id, before[i]})
 		}
 	}
-	if err := s.write(ctx, tx, do); err != nil {
-		return err
+	if err := s.write(ctx, q, do); err != nil {
+		return commit{}, err
 	}
-	return s.commit(ctx, tx, s.held+e.added, undo)
+	return c, q.Exec(ctx, `UPDATE splitsql_lookup_joins SET row_count = ?, token = ? WHERE name = ?`, c.held, c.token, s.name)
 }
 
 // lock takes the join's row, and brings the entries back to the last commit known to have succeeded.
-func (s *sqlStore) lock(ctx context.Context, tx *sql.Tx) error {
-	if err := dialect.Run(s.flavor.begin...)(ctx, tx); err != nil {
+func (s *sqlStore) lock(ctx context.Context, q sqlstore.Session) error {
+	if err := q.ExecAll(ctx, s.spec.Storage.ForceIndexes); err != nil {
 		return err
 	}
 	// The write comes first: SQLite then need not upgrade a read lock, and MySQL takes its snapshot after the wait.
-	if err := s.exec(ctx, tx, `UPDATE splitsql_lookup_joins SET token = token WHERE name = ?`, s.name); err != nil {
+	if err := q.Exec(ctx, `UPDATE splitsql_lookup_joins SET token = token WHERE name = ?`, s.name); err != nil {
 		return err
 	}
 	var token string
-	err := dialect.ScanRow(ctx, tx, s.spell(`SELECT token FROM splitsql_lookup_joins WHERE name = ?`, s.name), &token)
+	err := q.Scan(ctx, `SELECT token FROM splitsql_lookup_joins WHERE name = ?`, []any{s.name}, &token)
 	undo, doubted := s.doubts[token]
 	switch {
 	case errors.Is(err, sql.ErrNoRows):
@@ -111,28 +116,14 @@ func (s *sqlStore) lock(ctx context.Context, tx *sql.Tx) error {
 	case token != s.token && !doubted:
 		return fmt.Errorf("another Join has written to %q; give each its own Options.StateName, or call New to take over", s.name)
 	}
-	return s.write(ctx, tx, undo)
+	return s.write(ctx, q, undo)
 }
 
-func (s *sqlStore) commit(ctx context.Context, tx *sql.Tx, held int64, undo []write) error {
-	token := rand.Text()
-	if err := s.exec(ctx, tx, `UPDATE splitsql_lookup_joins SET row_count = ?, token = ? WHERE name = ?`, held, token, s.name); err != nil {
-		return err
-	}
-	if err := tx.Commit(); err != nil {
-		s.doubts[token] = undo
-		return err
-	}
-	s.held, s.token = held, token
-	clear(s.doubts)
-	return nil
-}
-
-func (s *sqlStore) read(ctx context.Context, tx *sql.Tx, ids []rowID) ([]entry, error) {
+func (s *sqlStore) read(ctx context.Context, q sqlstore.Session, ids []rowID) ([]entry, error) {
 	found := map[string]entry{}
 	for some := range slices.Chunk(ids, entriesPerStatement) {
 		where, args := s.where(some)
-		err := dialect.EachRow(ctx, tx, s.spell(`SELECT id, emitted FROM splitsql_lookup_rows`+where, args...), func(rows *sql.Rows) error {
+		err := q.Each(ctx, `SELECT id, emitted FROM splitsql_lookup_rows`+where, args, func(rows *sql.Rows) error {
 			var id, emitted []byte
 			err := rows.Scan(&id, &emitted)
 			found[string(id)] = entry(emitted)
@@ -149,7 +140,7 @@ func (s *sqlStore) read(ctx context.Context, tx *sql.Tx, ids []rowID) ([]entry, 
 	return entries, nil
 }
 
-func (s *sqlStore) write(ctx context.Context, tx *sql.Tx, writes []write) error {
+func (s *sqlStore) write(ctx context.Context, q sqlstore.Session, writes []write) error {
 	var gone []rowID
 	var kept []write
 	for _, w := range writes {
@@ -161,17 +152,18 @@ func (s *sqlStore) write(ctx context.Context, tx *sql.Tx, writes []write) error 
 	}
 	for some := range slices.Chunk(gone, entriesPerStatement) {
 		where, args := s.where(some)
-		if err := s.exec(ctx, tx, `DELETE FROM splitsql_lookup_rows`+where, args...); err != nil {
+		if err := q.Exec(ctx, `DELETE FROM splitsql_lookup_rows`+where, args...); err != nil {
 			return err
 		}
 	}
+	replace := s.spec.Storage.Replace([]string{"id", "name"}, "emitted")
 	for _, some := range split(kept, entriesPerStatement, func(w write) int { return len(w.entry) }) {
 		var args []any
 		for _, w := range some {
 			args = append(args, w.id[:], s.name, []byte(w.entry))
 		}
 		values := "(?, ?, ?)" + strings.Repeat(", (?, ?, ?)", len(some)-1)
-		if err := s.exec(ctx, tx, `INSERT INTO splitsql_lookup_rows (id, name, emitted) VALUES `+values+` {replace}`, args...); err != nil {
+		if err := q.Exec(ctx, `INSERT INTO splitsql_lookup_rows (id, name, emitted) VALUES `+values+` `+replace, args...); err != nil {
 			return err
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"math/bits"
 	"slices"
 	"strings"
 
@@ -15,11 +16,8 @@ import (
 // table is the table of a join, with its columns as the catalog spells them. It is immutable.
 type table struct {
 	database
-	name        sqltext.Name
-	facts       *dialect.Table
-	on, columns []string
-	shape       shape
-	workers     int
+	dialect.Lookup
+	workers int
 }
 
 func openTable(ctx context.Context, pool *sql.DB, opts Options) (*table, error) {
@@ -27,17 +25,20 @@ func openTable(ctx context.Context, pool *sql.DB, opts Options) (*table, error) 
 	if err != nil {
 		return nil, err
 	}
-	t := &table{database: db, shape: shapes[db.spec.Syntax.Flavor], workers: opts.Workers}
+	if db.spec.Lookups == nil {
+		return nil, fmt.Errorf("keys cannot be looked up in %s; test with a SQLite database", db.spec.Name)
+	}
+	t := &table{database: db, Lookup: dialect.Lookup{Grammar: &db.spec.Grammar}, workers: opts.Workers}
 	if err := t.retry(ctx, func() error { return t.describe(ctx, opts.Table) }); err != nil {
 		return nil, fmt.Errorf("Options.Table %q: %w", opts.Table, err)
 	}
-	if t.facts.Private {
+	if t.Table.Private {
 		t.workers = 1 // a second connection would not see it
 	}
-	if t.on, err = t.resolve(opts.On); err != nil {
+	if t.On, err = t.resolve(opts.On); err != nil {
 		return nil, fmt.Errorf("Options.On: %w", err)
 	}
-	if t.columns, err = t.resolve(opts.Columns); err != nil {
+	if t.Columns, err = t.resolve(opts.Columns); err != nil {
 		return nil, fmt.Errorf("Options.Columns: %w", err)
 	}
 	return t, nil
@@ -45,19 +46,19 @@ func openTable(ctx context.Context, pool *sql.DB, opts Options) (*table, error) 
 
 // describe reads text as SQL would, and failing that as the bare name of a table.
 func (t *table) describe(ctx context.Context, text string) (err error) {
-	if t.name, err = sqltext.ParseName(text, t.spec.Syntax); err == nil {
-		if t.facts, err = t.spec.Catalog.Describe(ctx, t.pool, t.name); !errors.Is(err, dialect.ErrNoTable) {
+	if t.Name, err = sqltext.ParseName(text, t.spec.Syntax); err == nil {
+		if t.Table, err = t.spec.Catalog.Describe(ctx, t.pool, t.Name); !errors.Is(err, dialect.ErrNoTable) {
 			return err
 		}
 	}
-	t.name = sqltext.Name{{Name: text}}
-	t.facts, err = t.spec.Catalog.Describe(ctx, t.pool, t.name)
+	t.Name = sqltext.Name{{Name: text}}
+	t.Table, err = t.spec.Catalog.Describe(ctx, t.pool, t.Name)
 	return err
 }
 
 // resolve takes each name as it stands, and failing that as SQL would.
 func (t *table) resolve(names []string) ([]string, error) {
-	known, resolved := t.facts.ColumnNames(), make([]string, len(names))
+	known, resolved := t.Table.ColumnNames(), make([]string, len(names))
 	for i, name := range names {
 		at := t.spec.Find(known, name)
 		if parsed, err := sqltext.ParseName(name, t.spec.Syntax); at < 0 && err == nil && len(parsed) == 1 {
@@ -71,20 +72,27 @@ func (t *table) resolve(names []string) ([]string, error) {
 	return resolved, nil
 }
 
-func (t *table) quoted() string { return t.spec.QuoteName(t.name) }
+func (t *table) quoted() string { return t.spec.QuoteName(t.Name) }
 
 // onPrimaryKey reports whether the table has a primary key, and all of it is matched.
 func (t *table) onPrimaryKey() bool {
-	unmatched := func(column string) bool { return !slices.Contains(t.on, column) }
-	return len(t.facts.PrimaryKey) > 0 && !slices.ContainsFunc(t.facts.PrimaryKey, unmatched)
+	unmatched := func(column string) bool { return !slices.Contains(t.On, column) }
+	return len(t.Table.PrimaryKey) > 0 && !slices.ContainsFunc(t.Table.PrimaryKey, unmatched)
 }
 
-// indexed reports whether an index starts with a matched column.
-func (t *table) indexed() bool {
-	return slices.ContainsFunc(t.facts.Indexes, func(index dialect.Index) bool {
-		return slices.Contains(t.on, index.Columns[0].Name)
-	})
+// keysPerStatement is a power of two, so that padding to one never exceeds it.
+func (t *table) keysPerStatement() int {
+	most := min(t.spec.Lookups.Keys, t.spec.MaxParams/(t.spec.Lookups.Uses*len(t.On)))
+	return 1 << (bits.Len(uint(max(most, 1))) - 1)
 }
 
-// matched returns what the catalog says of matched column i.
-func (t *table) matched(i int) *dialect.Column { return t.facts.Column(t.on[i]) }
+// bindable returns what to send for v in matched column i, or nil if it equals nothing there.
+func (t *table) bindable(i int, v any) any {
+	if dialect.DriverValue(v) == nil {
+		return nil
+	}
+	if convert := t.spec.Lookups.Bindable; convert != nil {
+		return convert(t.Matched(i), v)
+	}
+	return v
+}

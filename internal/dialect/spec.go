@@ -25,6 +25,10 @@ type Spec struct {
 	// Pages is nil unless tables can be read by their place on disk.
 	Pages Pages
 	Marks Marks
+	// Storage is nil unless the database can hold jobs and the state of a join.
+	Storage *Storage
+	// Lookups is nil unless a join can find keys in its tables.
+	Lookups *Lookups
 	// Transient reports whether an error of the server's may pass. See IsTransient for all errors.
 	Transient func(error) bool
 	// Private reports whether other connections of the pool have a database of their own. It may be nil.
