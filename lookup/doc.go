@@ -15,7 +15,7 @@
 // If the table changes between a row's insert and its delete, looking it up again would retract a
 // row that was never emitted. A materialized join remembers what it emitted for each input row and
 // retracts just that. [Materialize] says when a join does so, and [Options.State] where it keeps
-// what it remembers.
+// what it remembers. [Join.ApplyTx] commits that state together with the caller's own writes.
 //
 // The package works on PostgreSQL, MySQL, MariaDB, SQLite and SQL Server, and imports no driver.
 package lookup

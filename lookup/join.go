@@ -15,14 +15,15 @@ type Join struct {
 	opts  Options
 	table *table
 	cache *cache
-	// state is nil unless the join is materialized.
-	state store
+	// state holds no entries unless the join is materialized.
+	state        store
+	materialized bool
 	// turn is held while state is read and written. Unlike a mutex, the wait for it can be cancelled.
 	turn          chan struct{}
 	rows, unknown atomic.Int64
 }
 
-// Stats counts what the calls of Apply that succeeded have done. It is zero unless the join is
+// Stats counts what the calls of Apply and ApplyTx that succeeded have done. It is zero unless the join is
 // materialized.
 type Stats struct {
 	// Rows is the input rows in the state: those added and not yet retracted, in earlier runs too.
@@ -54,23 +55,19 @@ func open(ctx context.Context, db *sql.DB, opts Options) (*Join, error) {
 		return nil, err
 	}
 	j := &Join{opts: opts, table: t, cache: newCache(opts.CacheSize, opts.CacheTTL), turn: make(chan struct{}, 1)}
-	materialized := opts.materializes(t.onPrimaryKey())
-	var state store = newMemoryStore(opts.Memory)
+	j.materialized, j.state = opts.materializes(t.onPrimaryKey()), newMemoryStore(opts.Memory)
 	if opts.State != nil {
 		// A join that needs no state opens it too, so that it cannot pass over one that holds rows.
-		if state, err = openSQLStore(ctx, t, opts, materialized); err != nil {
+		if j.state, err = openSQLStore(ctx, t, opts, j.materialized); err != nil {
 			return nil, fmt.Errorf("open the state %q: %w", opts.StateName, err)
 		}
 	}
-	if materialized {
-		j.state = state
-		j.rows.Store(state.rows())
-	}
+	j.rows.Store(j.state.rows())
 	return j, nil
 }
 
 // Materialized reports whether the join retracts from its state and not from the table.
-func (j *Join) Materialized() bool { return j.state != nil }
+func (j *Join) Materialized() bool { return j.materialized }
 
 // Stats returns the counts so far.
 func (j *Join) Stats() Stats {
@@ -87,15 +84,39 @@ func (j *Join) Stats() Stats {
 // If Apply fails it has changed nothing, and the same changes may be applied again. It keeps no
 // reference to its input or output. Concurrent calls take effect one at a time, in any order.
 func (j *Join) Apply(ctx context.Context, changes []Change) ([]Change, error) {
-	out, err := j.apply(ctx, changes)
+	out, err := j.apply(ctx, changes, nil)
 	if err != nil {
 		return nil, fmt.Errorf("lookup: %w", err)
 	}
 	return out, nil
 }
 
-func (j *Join) apply(ctx context.Context, changes []Change) ([]Change, error) {
-	if err := ctx.Err(); err != nil || len(changes) == 0 {
+// ApplyTx is Apply that gives the output to write, inside the transaction on Options.State that
+// saves the batch. So the state, the output and a checkpoint of the input are committed together
+// or not at all. It calls write even if there are no changes, or the join is not materialized.
+//
+// write must return any error of tx. It must not end tx, call the Join, or have effects outside tx:
+// after a transient fault, also one of its own, it is called again in a new transaction.
+//
+// If ApplyTx fails it has changed nothing, unless the error says that a commit went unconfirmed.
+// After that, as after a crash, call New and then read the checkpoint. In that order, a late commit
+// of the old Join is either seen or makes the new one fail, so no batch counts twice.
+func (j *Join) ApplyTx(ctx context.Context, changes []Change, write func(tx *sql.Tx, out []Change) error) error {
+	switch {
+	case j.opts.State == nil:
+		return errors.New("lookup: ApplyTx has no database for its transaction; set Options.State and StateName")
+	case write == nil:
+		return errors.New("lookup: the function given to ApplyTx is nil; use Apply")
+	}
+	if _, err := j.apply(ctx, changes, write); err != nil {
+		return fmt.Errorf("lookup: %w", err)
+	}
+	return nil
+}
+
+// apply takes a nil write for Apply.
+func (j *Join) apply(ctx context.Context, changes []Change, write func(*sql.Tx, []Change) error) ([]Change, error) {
+	if err := ctx.Err(); err != nil || len(changes) == 0 && write == nil {
 		return nil, err
 	}
 	b, err := j.prepare(changes)
@@ -108,10 +129,10 @@ func (j *Join) apply(ctx context.Context, changes []Change) ([]Change, error) {
 		return nil, fmt.Errorf("read %s: %w", j.opts.Table, err)
 	}
 	var out []Change
-	if j.Materialized() {
-		out, err = j.record(ctx, b)
+	if j.materialized || write != nil {
+		out, err = j.record(ctx, b, write)
 	} else {
-		out, err = j.emit(b.steps, func(s step) (matches, bool) { return s.found(), true })
+		out, err = j.emit(b.steps, lookedUp)
 	}
 	if err == nil {
 		j.cache.add(missing)
@@ -119,8 +140,11 @@ func (j *Join) apply(ctx context.Context, changes []Change) ([]Change, error) {
 	return out, err
 }
 
+// lookedUp answers a step of a join that is not materialized.
+func lookedUp(s step) (matches, bool) { return s.found(), true }
+
 // record emits the batch and saves its effect on the state, or does neither.
-func (j *Join) record(ctx context.Context, b *batch) ([]Change, error) {
+func (j *Join) record(ctx context.Context, b *batch, write func(*sql.Tx, []Change) error) ([]Change, error) {
 	select {
 	case j.turn <- struct{}{}:
 		defer func() { <-j.turn }()
@@ -129,17 +153,25 @@ func (j *Join) record(ctx context.Context, b *batch) ([]Change, error) {
 	}
 	var out []Change
 	var l *ledger
-	err := j.state.update(ctx, b.ids, func(before []entry) (_ edit, err error) {
+	u := update{ids: b.ids, play: func(before []entry) (_ edit, err error) {
 		if l, err = newLedger(before); err != nil {
 			return edit{}, err
 		}
-		if out, err = j.emit(b.steps, l.take); err != nil {
+		answer := lookedUp
+		if j.materialized {
+			answer = l.take
+		}
+		if out, err = j.emit(b.steps, answer); err != nil {
 			return edit{}, err
 		}
 		return l.edit(), ctx.Err()
-	})
-	if err != nil {
-		return nil, fmt.Errorf("update the state: %w", err)
+	}}
+	doing := "update the state"
+	if write != nil {
+		u.along, doing = func(tx *sql.Tx) error { return write(tx, out) }, "commit the batch"
+	}
+	if err := j.state.update(ctx, u); err != nil {
+		return nil, fmt.Errorf("%s: %w", doing, err)
 	}
 	j.rows.Store(j.state.rows())
 	j.unknown.Add(l.unknown)

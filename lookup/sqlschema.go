@@ -66,7 +66,7 @@ func (d definition) check(stored definition) error {
 }
 
 func openSQLStore(ctx context.Context, t *table, opts Options, materialized bool) (_ *sqlStore, err error) {
-	s := &sqlStore{database: t.database, name: opts.StateName, doubts: map[string][]write{}}
+	s := &sqlStore{database: t.database, name: opts.StateName, doubts: map[string]commit{}}
 	if opts.State != t.pool {
 		if s.database, err = openDatabase(ctx, opts.State, nil, opts.Retries); err != nil {
 			return nil, err

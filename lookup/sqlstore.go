@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"maps"
 	"math/bits"
 	"slices"
 	"strings"
@@ -25,8 +26,8 @@ type sqlStore struct {
 	// held and token are as of the last commit known to have succeeded.
 	held  int64
 	token string
-	// doubts has the writes that undo each commit that has failed since, by its token.
-	doubts map[string][]write
+	// doubts has each commit that has failed since, by its token.
+	doubts map[string]commit
 }
 
 // write sets an entry, or deletes it if that is empty.
@@ -39,26 +40,51 @@ const entriesPerStatement = 256
 
 func (s *sqlStore) rows() int64 { return s.held }
 
-func (s *sqlStore) update(ctx context.Context, ids []rowID, play func([]entry) (edit, error)) error {
-	err := s.retry(ctx, func() error { return s.transact(ctx, ids, play) })
-	if err != nil && len(s.doubts) > 0 {
+func (s *sqlStore) update(ctx context.Context, u update) error {
+	var last commit
+	err := s.retry(ctx, func() error { return s.transact(ctx, u, &last) })
+	undoable := func(c commit) bool { return !c.shared }
+	switch {
+	case err == nil:
+		return nil
+	case last.shared:
+		return fmt.Errorf("%w (a commit went unconfirmed; call New, and then go on from the checkpoint that is stored)", err)
+	case u.along == nil && slices.ContainsFunc(slices.Collect(maps.Values(s.doubts)), undoable):
 		return fmt.Errorf("%w (a commit went unconfirmed; if it took effect, the next Apply of this Join undoes it)", err)
 	}
 	return err
 }
 
-func (s *sqlStore) transact(ctx context.Context, ids []rowID, play func([]entry) (edit, error)) error {
+// errLanded says that a shared commit took effect, though it seemed to fail.
+var errLanded = errors.New("the unconfirmed commit of an earlier ApplyTx took effect; call New, and then go on from the checkpoint that is stored")
+
+// transact is one try of u. last is the latest commit that any of its tries has sent.
+func (s *sqlStore) transact(ctx context.Context, u update, last *commit) error {
 	var c commit
 	atCommit, err := s.db.Transact(ctx, func(tx *sql.Tx) (err error) {
 		q := s.db.On(tx)
-		if err := s.lock(ctx, q); err != nil {
+		if c, err = s.lock(ctx, q); err != nil {
 			return err
 		}
-		c, err = s.stage(ctx, q, ids, play)
-		return err
+		if c.shared {
+			return errLanded
+		}
+		if err := s.write(ctx, q, c.undo); err != nil {
+			return err
+		}
+		if c, err = s.stage(ctx, q, u); err != nil || !c.shared {
+			return err
+		}
+		if err := q.ExecAll(ctx, s.spec.Storage.FreeIndexes); err != nil {
+			return err
+		}
+		return u.along(tx)
 	})
+	if errors.Is(err, errLanded) && c.token == last.token {
+		err = nil // it was this update's own
+	}
 	if atCommit {
-		s.doubts[c.token] = c.undo
+		s.doubts[c.token], *last = c, c
 	} else if err == nil {
 		s.held, s.token = c.held, c.token
 		clear(s.doubts)
@@ -70,22 +96,25 @@ func (s *sqlStore) transact(ctx context.Context, ids []rowID, play func([]entry)
 type commit struct {
 	token string
 	held  int64
-	undo  []write
+	// undo takes back its writes to the state.
+	undo []write
+	// shared is true if it holds the caller's writes too, and so cannot be taken back.
+	shared bool
 }
 
-// stage writes the edit of play, and a new token.
-func (s *sqlStore) stage(ctx context.Context, q sqlstore.Session, ids []rowID, play func([]entry) (edit, error)) (commit, error) {
-	before, err := s.read(ctx, q, ids)
+// stage writes the edit of u, and a new token.
+func (s *sqlStore) stage(ctx context.Context, q sqlstore.Session, u update) (commit, error) {
+	before, err := s.read(ctx, q, u.ids)
 	if err != nil {
 		return commit{}, err
 	}
-	e, err := play(before)
+	e, err := u.play(before)
 	if err != nil {
 		return commit{}, err
 	}
-	c := commit{token: rand.Text(), held: s.held + e.added}
+	c := commit{token: rand.Text(), held: s.held + e.added, shared: u.along != nil}
 	var do []write
-	for i, id := range ids {
+	for i, id := range u.ids {
 		if e.entries[i] != before[i] {
 			do, c.undo = append(do, write{id, e.entries[i]}), append(c.undo, write{id, before[i]})
 		}
@@ -96,27 +125,25 @@ func (s *sqlStore) stage(ctx context.Context, q sqlstore.Session, ids []rowID, p
 	return c, q.Exec(ctx, `UPDATE splitsql_lookup_joins SET row_count = ?, token = ? WHERE name = ?`, c.held, c.token, s.name)
 }
 
-// lock takes the join's row, and brings the entries back to the last commit known to have succeeded.
-func (s *sqlStore) lock(ctx context.Context, q sqlstore.Session) error {
+// lock takes the join's row. If a commit in doubt took effect it returns that, and else the zero one.
+func (s *sqlStore) lock(ctx context.Context, q sqlstore.Session) (commit, error) {
 	if err := q.ExecAll(ctx, s.spec.Storage.ForceIndexes); err != nil {
-		return err
+		return commit{}, err
 	}
 	// The write comes first: SQLite then need not upgrade a read lock, and MySQL takes its snapshot after the wait.
 	if err := q.Exec(ctx, `UPDATE splitsql_lookup_joins SET token = token WHERE name = ?`, s.name); err != nil {
-		return err
+		return commit{}, err
 	}
 	var token string
 	err := q.Scan(ctx, `SELECT token FROM splitsql_lookup_joins WHERE name = ?`, []any{s.name}, &token)
-	undo, doubted := s.doubts[token]
+	landed, doubted := s.doubts[token]
 	switch {
 	case errors.Is(err, sql.ErrNoRows):
-		return fmt.Errorf("%q has been deleted", s.name)
-	case err != nil:
-		return err
-	case token != s.token && !doubted:
-		return fmt.Errorf("another Join has written to %q; give each its own Options.StateName, or call New to take over", s.name)
+		return commit{}, fmt.Errorf("%q has been deleted", s.name)
+	case err == nil && token != s.token && !doubted:
+		return commit{}, fmt.Errorf("another Join has written to %q; give each its own Options.StateName, or call New to take over", s.name)
 	}
-	return s.write(ctx, q, undo)
+	return landed, err
 }
 
 func (s *sqlStore) read(ctx context.Context, q sqlstore.Session, ids []rowID) ([]entry, error) {

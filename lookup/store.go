@@ -2,6 +2,7 @@ package lookup
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"maps"
@@ -13,11 +14,20 @@ var ErrStateFull = errors.New("the state is full")
 
 // store holds the entries of a materialized join. Its methods must not run beside each other.
 type store interface {
-	// update gives play the entries of ids, and saves all of its edit or nothing. It may call play
-	// again, and then the last call counts.
-	update(ctx context.Context, ids []rowID, play func([]entry) (edit, error)) error
+	// update saves all of u or nothing. It may call the functions of u again, and then the last
+	// calls count.
+	update(ctx context.Context, u update) error
 	// rows returns the number of input rows held.
 	rows() int64
+}
+
+// update is one batch's visit to the store.
+type update struct {
+	ids []rowID
+	// play is given the entries of ids.
+	play func([]entry) (edit, error)
+	// along adds the caller's own writes to the transaction, after play. It is nil except in ApplyTx.
+	along func(*sql.Tx) error
 }
 
 type memoryStore struct {
@@ -33,12 +43,12 @@ func newMemoryStore(limit int64) *memoryStore {
 
 func (m *memoryStore) rows() int64 { return m.held }
 
-func (m *memoryStore) update(_ context.Context, ids []rowID, play func([]entry) (edit, error)) error {
-	before := make([]entry, len(ids))
-	for i, id := range ids {
+func (m *memoryStore) update(_ context.Context, u update) error {
+	before := make([]entry, len(u.ids))
+	for i, id := range u.ids {
 		before[i] = m.entries[id]
 	}
-	e, err := play(before)
+	e, err := u.play(before)
 	if err != nil {
 		return err
 	}
@@ -46,7 +56,7 @@ func (m *memoryStore) update(_ context.Context, ids []rowID, play func([]entry) 
 	if bytes > m.limit {
 		return fmt.Errorf("%w: it would take %d bytes, and Options.Memory allows %d; raise that, or set Options.State", ErrStateFull, bytes, m.limit)
 	}
-	for i, id := range ids {
+	for i, id := range u.ids {
 		if e.entries[i] == "" {
 			delete(m.entries, id)
 		} else {

@@ -55,7 +55,8 @@ func Example_retraction() {
 	// [{Delete [17 Ada@example.com gold]}]
 }
 
-// Follow delivers new orders, and the join adds each customer's tier, a batch at a time.
+// Follow delivers new orders, and the join adds each customer's tier. The rows of the report and
+// the checkpoint are committed together, so each order is reported once wherever the program dies.
 func Example_follow() {
 	ctx, shop := context.Background(), openShop()
 	defer shop.Close()
@@ -63,48 +64,61 @@ func Example_follow() {
 	sales := openDatabase(`CREATE TABLE orders (id INTEGER PRIMARY KEY, email TEXT);
 		INSERT INTO orders VALUES (1, 'Ada@example.com'), (2, 'cy@example.com'), (3, 'bo@example.com')`)
 	defer sales.Close()
+	target := openDatabase(`CREATE TABLE report (id INTEGER, email TEXT, tier TEXT);
+		CREATE TABLE progress (checkpoint TEXT); INSERT INTO progress VALUES (NULL)`)
+	defer target.Close()
 
-	join, err := lookup.New(ctx, shop, lookup.Options{
-		Table: "customers", On: []string{"email"}, From: []int{1}, Columns: []string{"tier"},
-		Left: true, InsertOnly: true,
-	})
-	check(err)
-	var pending []lookup.Change
-	flush := func() error {
-		out, err := join.Apply(ctx, pending)
-		for _, change := range out {
-			fmt.Println(change.Row...)
-		}
-		pending = pending[:0]
-		return err
-	}
+	run := func() {
+		join, err := lookup.New(ctx, shop, lookup.Options{
+			Table: "customers", On: []string{"email"}, From: []int{1}, Columns: []string{"tier"},
+			Left: true, InsertOnly: true, State: target, StateName: "report",
+		})
+		check(err)
+		var from splitsql.Checkpoint
+		check(target.QueryRow("SELECT checkpoint FROM progress").Scan(&from))
 
-	// With Poll set, the cursor would wait for further orders instead of ending.
-	mark := splitsql.Watermark{Column: "id", Lag: 10 * time.Millisecond}
-	var saved splitsql.Checkpoint
-	orders, err := splitsql.Wrap(sales, splitsql.Options{}).Follow(ctx, saved, mark, "SELECT id, email FROM orders")
-	check(err)
-	defer orders.Close()
-	// A checkpoint covers the rows that are pending, so they go out before it is kept.
-	orders.OnCheckpoint(time.Second, func(next splitsql.Checkpoint) error {
-		if err := flush(); err != nil {
-			return err
+		var pending []lookup.Change
+		commit := func(at splitsql.Checkpoint) error {
+			batch := pending
+			pending = nil
+			return join.ApplyTx(ctx, batch, func(tx *sql.Tx, out []lookup.Change) error {
+				for _, change := range out {
+					if _, err := tx.Exec("INSERT INTO report VALUES (?, ?, ?)", change.Row...); err != nil {
+						return err
+					}
+				}
+				_, err := tx.Exec("UPDATE progress SET checkpoint = ?", at)
+				return err
+			})
 		}
-		saved = next
-		return nil
-	})
-	for orders.Next() {
-		row := make([]any, 2)
-		check(orders.Scan(&row[0], &row[1]))
-		if pending = append(pending, lookup.Change{Kind: lookup.Insert, Row: row}); len(pending) == 5000 {
-			check(flush())
+
+		// With Poll set, the cursor would wait for further orders instead of ending.
+		mark := splitsql.Watermark{Column: "id", Lag: 10 * time.Millisecond}
+		db := splitsql.Wrap(sales, splitsql.Options{Guarantee: splitsql.ExactlyOnce})
+		orders, err := db.Follow(ctx, from, mark, "SELECT id, email FROM orders")
+		check(err)
+		defer orders.Close()
+		orders.OnCheckpoint(time.Second, commit)
+		for orders.Next() {
+			row := make([]any, 2)
+			check(orders.Scan(&row[0], &row[1]))
+			if pending = append(pending, lookup.Change{Kind: lookup.Insert, Row: row}); len(pending) == 5000 {
+				check(commit(orders.Ack()))
+			}
 		}
+		check(orders.Err())
 	}
-	check(orders.Err())
-	fmt.Println("done through order", saved.Watermark())
-	// Unordered output:
+	run()
+	_, err := sales.Exec("INSERT INTO orders VALUES (4, 'ada@example.com')")
+	check(err)
+	run()
+
+	var report string
+	check(target.QueryRow("SELECT group_concat(concat_ws(' ', id, email, tier), char(10) ORDER BY id) FROM report").Scan(&report))
+	fmt.Println(report)
+	// Output:
 	// 1 Ada@example.com gold
-	// 2 cy@example.com <nil>
+	// 2 cy@example.com
 	// 3 bo@example.com silver
-	// done through order 3
+	// 4 ada@example.com gold
 }

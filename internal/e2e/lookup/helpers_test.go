@@ -103,3 +103,10 @@ func numbers(kind lookup.Kind, n int) changes {
 	}
 	return list
 }
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
