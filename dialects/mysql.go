@@ -35,6 +35,7 @@ var mysql = &dialect.Spec{
 	Catalog: mysqlCatalog{},
 	Storage: mysqlStorage,
 	Lookups: mysqlLookups,
+	Merging: &mysqlMerging,
 	Snapshots: dialect.Snapshots{
 		// What BeginTx sends would put off the snapshot until the first read.
 		Begin:  dialect.Run("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ", "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY"),

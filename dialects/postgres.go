@@ -46,6 +46,7 @@ var postgres = &dialect.Spec{
 	Catalog: postgresCatalog{},
 	Storage: postgresStorage,
 	Lookups: postgresLookups,
+	Merging: &dialect.Merging{Declined: "PostgreSQL computes totals and top rows in parallel by itself"},
 	Snapshots: dialect.Snapshots{
 		Begin:   dialect.Run(postgresBegin),
 		End:     dialect.Run("ROLLBACK"),

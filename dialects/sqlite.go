@@ -34,6 +34,7 @@ var sqlite = &dialect.Spec{
 	Catalog: sqliteCatalog{},
 	Storage: sqliteStorage,
 	Lookups: sqliteLookups,
+	Merging: &sqliteMerging,
 	Snapshots: dialect.Snapshots{
 		// The first read takes the snapshot.
 		Begin:  dialect.Run("BEGIN", "SELECT count(*) FROM sqlite_master"),

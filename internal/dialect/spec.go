@@ -25,6 +25,8 @@ type Spec struct {
 	// Pages is nil unless tables can be read by their place on disk.
 	Pages Pages
 	Marks Marks
+	// Merging is nil if totals and top rows are not merged.
+	Merging *Merging
 	// Storage is nil unless the database can hold jobs and the state of a join.
 	Storage *Storage
 	// Lookups is nil unless a join can find keys in its tables.

@@ -1,0 +1,161 @@
+// Package merge makes totals and top rows of the results of chunks. A query comes in, and two
+// statements go out: a partial one that each chunk runs, and a last one in which the database
+// combines what those gave. It does no arithmetic on values, and knows nothing of how chunks are read.
+package merge
+
+import (
+	"context"
+	"database/sql"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/splitsql/splitsql/internal/dialect"
+	"github.com/splitsql/splitsql/internal/rewrite"
+	"github.com/splitsql/splitsql/internal/sqltext"
+)
+
+// Request is a query, and the options that bear on merging it.
+type Request struct {
+	Spec   *dialect.Spec
+	Syntax sqltext.Syntax
+	// Query's arguments do not start with options for the driver.
+	Query dialect.Statement
+	// Floats allows sums of floats, whose last digits depend on the order of the terms.
+	Floats bool
+	// Repeatable wants the rows in the order that Query.Sorted gives them.
+	Repeatable bool
+	// Memory bounds the bytes of the partial results, and those of the merged one.
+	Memory int64
+}
+
+// Query is a request for totals or top rows.
+type Query struct {
+	Request
+	summary *sqltext.Summary
+	text    *rewrite.Text
+	// doubts is true if an alias may hide a column of FROM. Until resolve, it is taken not to.
+	doubts bool
+}
+
+// Read returns nil unless the request is for totals or top rows.
+func Read(r Request) *Query {
+	q := &Query{Request: r}
+	q.summary = sqltext.Summarize(r.Query.Text, r.Syntax, func(string) bool {
+		q.doubts = true
+		return false
+	})
+	if q.summary == nil {
+		return nil
+	}
+	return q
+}
+
+// Top reports whether the query is for top rows.
+func (q *Query) Top() bool { return q.summary.Top }
+
+// Ordered reports whether it has an ORDER BY.
+func (q *Query) Ordered() bool { return q.summary.Ordered }
+
+// Bind judges the query by its text and arguments. It comes before all that follows.
+func (q *Query) Bind() (err error) {
+	columns := func(string) bool { return true }
+	if q.summary.Refusal != "" && (!q.doubts || sqltext.Summarize(q.Query.Text, q.Syntax, columns).Refusal != "") {
+		return rewrite.Refusal(q.summary.Refusal)
+	}
+	if q.text, err = rewrite.NewText(&q.Spec.Grammar, q.summary.Text, q.summary.Params, q.Query.Args); err != nil {
+		return err
+	}
+	for _, span := range []sqltext.Span{q.summary.Count, q.summary.Skip} {
+		if n, ok := q.text.Integer(span); !span.Empty() && (!ok || n < 0 || n > math.MaxInt32) {
+			return rewrite.Refusal("LIMIT or OFFSET is not an integer from 0 to 2^31; pass one that is")
+		}
+	}
+	return nil
+}
+
+// Best returns how many of its top rows each chunk must give.
+func (q *Query) Best() int64 {
+	count, _ := q.text.Integer(q.summary.Count)
+	skip, _ := q.text.Integer(q.summary.Skip)
+	return count + skip
+}
+
+// Gainless says why merging the query would be slower than running it whole, as far as its text
+// shows, or is empty.
+func (q *Query) Gainless() string {
+	// The last statement names as many keys for each chunk.
+	const mostBest = 1000
+	s := q.summary
+	counts := func(a sqltext.Aggregate) bool { return len(a.Operands) == 0 }
+	distinct := func(a sqltext.Aggregate) bool { return a.Distinct }
+	switch {
+	case s.Top && q.Spec.Merging.CheapTop:
+		return q.Spec.Name + " finds top rows as fast as chunks would"
+	case s.Top && q.Best() > mostBest:
+		return "LIMIT and OFFSET reach beyond 1,000 rows, whose keys would take long to merge"
+	case len(s.Keys) == 0 && s.Where.Empty() && len(s.Aggregates) == 1 && counts(s.Aggregates[0]):
+		return "the database counts all rows faster than chunks would"
+	case q.Spec.Merging.SortsToGroup && !s.Top && (len(s.Aggregates) == 0 || len(s.Keys) == 0 && slices.ContainsFunc(s.Aggregates, distinct)):
+		return q.Spec.Name + " finds distinct values faster than chunks would"
+	}
+	return ""
+}
+
+// Sorted returns the whole query, with its rows in the order of a Repeatable merge.
+func (q *Query) Sorted(ctx context.Context, c dialect.Conn) (dialect.Statement, error) {
+	columns, err := q.columns(ctx, c)
+	if err != nil {
+		return dialect.Statement{}, err
+	}
+	return q.Spec.Render(dialect.Join(" ", q.sorted(len(columns)), q.text.SQL(q.summary.Limit))), nil
+}
+
+// sorted is the query without LIMIT, and with an order in which only equal rows tie.
+func (q *Query) sorted(columns int) dialect.SQL {
+	places := make([]string, columns)
+	for i := range places {
+		places[i] = strconv.Itoa(i + 1)
+	}
+	joint := " ORDER BY "
+	if q.summary.Ordered {
+		joint = ", "
+	}
+	return dialect.Join(joint, q.text.SQL(q.summary.Body), dialect.Text(strings.Join(places, ", ")))
+}
+
+// columns asks for those of the plain query.
+func (q *Query) columns(ctx context.Context, c dialect.Conn) ([]*sql.ColumnType, error) {
+	return dialect.ColumnTypes(ctx, c, q.Spec.Render(dialect.Join(" ", q.text.SQL(q.summary.Body), dialect.Text(q.Spec.NoRows))))
+}
+
+// resolve reads the query again once the database has said which aliases are also columns.
+func (q *Query) resolve(ctx context.Context, c dialect.Conn) (err error) {
+	known := map[string]bool{}
+	isColumn := func(name string) bool {
+		if _, asked := known[name]; !asked && err == nil {
+			probe := dialect.Format("SELECT %s FROM %s", dialect.Text(q.Spec.Quote(name)), q.text.SQL(q.summary.From))
+			_, failure := dialect.ColumnTypes(ctx, c, q.Spec.Render(dialect.Join(" ", q.text.SQL(q.summary.With), probe, dialect.Text(q.Spec.NoRows))))
+			if known[name], err = failure == nil, ctx.Err(); failure != nil && q.Spec.IsTransient(failure) {
+				err = failure
+			}
+		}
+		return known[name]
+	}
+	if q.doubts {
+		q.summary = sqltext.Summarize(q.Query.Text, q.Syntax, isColumn)
+	}
+	if err == nil && q.summary.Refusal != "" {
+		return rewrite.Refusal(q.summary.Refusal)
+	}
+	return err
+}
+
+// render keeps to the protocol of the plain query, where that decides how values are spelt.
+func (q *Query) render(statement dialect.SQL) dialect.Statement {
+	if q.Spec.TextProtocol && len(q.Query.Args) == 0 {
+		return q.Spec.RenderInline(statement)
+	}
+	return q.Spec.Render(statement)
+}

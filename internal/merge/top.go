@@ -1,0 +1,53 @@
+package merge
+
+import (
+	"fmt"
+
+	"github.com/splitsql/splitsql/internal/dialect"
+	"github.com/splitsql/splitsql/internal/rewrite"
+	"github.com/splitsql/splitsql/internal/rowbuf"
+)
+
+// top merges top rows. The best rows of the whole are among the best of each chunk, so the last
+// statement is the caller's own, restricted to their keys.
+type top struct {
+	*Query
+	keys [][]any
+	// seen has the keys as text. Through a join, several rows can share one.
+	seen  map[string]bool
+	bytes int64
+}
+
+// mostKeyValues keeps the last statement within what an optimizer turns into lookups. Past its
+// limit it would test every row of the table against every key.
+const mostKeyValues = 12_000
+
+const errTooManyKeys = rewrite.Refusal("the chunks give too many keys for one statement; lower LIMIT and OFFSET, or make the chunks longer")
+
+func (*top) admit(*rewrite.Query, []string) error { return nil }
+
+func (*top) group(*rowbuf.Batch, int) (string, error) { return "", nil }
+
+func (t *top) add(scan *rewrite.Scan, rows *rowbuf.Batch, row int) error {
+	key, err := scan.KeyOf(rows, row)
+	if err != nil {
+		return err
+	}
+	text := fmt.Sprintf("%#v", key)
+	if t.seen[text] {
+		return nil
+	} else if t.seen == nil {
+		t.seen = map[string]bool{}
+	}
+	t.seen[text], t.keys = true, append(t.keys, key)
+	if t.bytes += 2 * int64(len(text)); len(t.keys)*len(key) > mostKeyValues {
+		return errTooManyKeys
+	} else if t.bytes > t.Memory {
+		return rewrite.Refusal("the keys of the chunks' top rows do not fit in Options.Memory; raise it")
+	}
+	return nil
+}
+
+func (t *top) last(scan *rewrite.Scan) dialect.SQL {
+	return scan.Among(t.keys, t.text.SQL(t.summary.Limit))
+}

@@ -1,0 +1,87 @@
+package rewrite
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/splitsql/splitsql/internal/dialect"
+	"github.com/splitsql/splitsql/internal/sqltext"
+)
+
+// Text is a statement of any shape with its arguments, from whose parts others can be put together.
+type Text struct{ query Query }
+
+// NewText binds args, which must not start with DriverOptions, to the placeholders of a text.
+func NewText(grammar *dialect.Grammar, text string, params []sqltext.Param, args []any) (*Text, error) {
+	bound, err := bind(&grammar.Rules, params, args)
+	return &Text{Query{grammar: grammar, statement: &sqltext.Statement{Text: text}, params: bound}}, err
+}
+
+// SQL returns a part of the text with its arguments.
+func (t *Text) SQL(span sqltext.Span) dialect.SQL { return t.query.text(span) }
+
+// Integer returns the value of a number or a placeholder, if that is an integer.
+func (t *Text) Integer(span sqltext.Span) (int64, bool) { return t.query.integer(span) }
+
+// Determines reports whether rows that agree in some columns agree in another, because those hold
+// a unique key of its table.
+func (q *Query) Determines(columns []sqltext.Name, other sqltext.Name) bool {
+	ref := q.resolve(other)
+	if ref == (Ref{}) {
+		return false
+	}
+	return q.identifies(ref.Source, func(name string) bool {
+		return slices.ContainsFunc(columns, func(c sqltext.Name) bool { return q.resolve(c) == Ref{ref.Source, name} })
+	})
+}
+
+// LeadsIndex reports whether an index starts with a column, or may do so behind a view.
+func (q *Query) LeadsIndex(column sqltext.Name) bool {
+	ref := q.resolve(column)
+	return ref == (Ref{}) || q.Tables[ref.Source].View ||
+		slices.ContainsFunc(q.Tables[ref.Source].Indexes, func(index dialect.Index) bool { return index.Columns[0].Name == ref.Name })
+}
+
+// identifies reports whether the columns that has accepts tell the rows of a source apart.
+func (q *Query) identifies(source int, has func(name string) bool) bool {
+	return slices.ContainsFunc(q.Tables[source].Indexes, func(index dialect.Index) bool {
+		return index.Unique && !slices.ContainsFunc(index.Columns, func(c dialect.IndexColumn) bool {
+			return !has(c.Name) || !q.Column(Ref{source, c.Name}).NotNull
+		})
+	})
+}
+
+// IdentifiesRows reports whether no two rows of the key's own table share a key.
+func (s *Scan) IdentifiesRows() bool {
+	return s.query.identifies(s.Source, func(name string) bool { return slices.Contains(s.Names(), name) })
+}
+
+// Partial returns the scan of a partial query with chunks that sort only as the query itself says.
+// If keyed, each row ends in its key, for KeyOf.
+func (s *Scan) Partial(keyed bool) *Scan {
+	partial := *s
+	partial.anyOrder, partial.sorting, partial.pivot = true, dialect.Form{}, -1
+	for i := 0; keyed && i < len(s.Columns); i++ {
+		hidden := fmt.Sprintf("%s AS splitsql_key_%d", s.Columns[i].Form.Expression(s.Columns[i].SQL), i)
+		partial.list, partial.places = dialect.Join(", ", partial.list, dialect.Text(hidden)), append(partial.places, partial.width)
+		partial.width++
+	}
+	return &partial
+}
+
+// Among returns a partial query restricted to the rows that have one of the keys, and followed by limit.
+func (s *Scan) Among(keys [][]any, limit dialect.SQL) dialect.SQL {
+	return dialect.Join(" ", s.Partial(false).chunk(s.anyOf(keys), 0, 0), limit)
+}
+
+// anyOf nests its terms, since a database may limit the depth of an expression.
+func (s *Scan) anyOf(keys [][]any) dialect.SQL {
+	switch half := len(keys) / 2; len(keys) {
+	case 0:
+		return dialect.Or()
+	case 1:
+		return s.under(keys[0], []dialect.SQL{nil})[0]
+	default:
+		return dialect.Or(s.anyOf(keys[:half]), s.anyOf(keys[half:]))
+	}
+}
