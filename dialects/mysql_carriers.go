@@ -46,9 +46,9 @@ func (v *mysqlValue) carrier(session *mysqlSession, all []mysqlValue) (dialect.C
 	switch {
 	case v.Function == "count":
 		c.Type, c.Encode, c.Combine = "BIGINT", encodeDigits(mysqlMostDigits), "CAST(COALESCE(SUM(%s), 0) AS SIGNED)"
-	case strings.HasPrefix(v.Function, "bit_") && family != "UNSIGNED BIGINT":
+	case strings.HasPrefix(v.Function, "bit_") && family != "INT":
 		err = dialect.Obstacle(v.Function + "() of binary strings is not merged; apply it to integers")
-	case family == "INT", family == "UNSIGNED BIGINT", family == "BOOLEAN":
+	case family == "INT":
 		v.integer(&c)
 	case family == "DECIMAL" && scale < mysqlMostScale:
 		c.Type, c.Encode = fmt.Sprintf("DECIMAL(%d,%d)", min(precision+1, mysqlMostDigits), scale), encodeDigits(min(precision+1, mysqlMostDigits)-scale)
@@ -82,18 +82,14 @@ func (v *mysqlValue) carrier(session *mysqlSession, all []mysqlValue) (dialect.C
 func (v *mysqlValue) integer(c *dialect.Carrier) {
 	c.Type, c.Encode, c.HidesDigits = "BIGINT", encodeDigits(mysqlMostDigits), false
 	switch name := v.DatabaseTypeName(); {
-	case name == "BOOLEAN":
-		c.Type = "TINYINT(1)"
 	case name == "YEAR":
 		// Beside a YEAR, a number of two digits means a year of four.
-		c.Export, c.Type, c.Opaque = dialect.Format("CAST((%s) + 0 AS BINARY)", v.Value), "INT UNSIGNED", "a YEAR"
+		c.Export, c.Type, c.Opaque = dialect.Format("CAST((%s) + 0 AS BINARY)", v.Value), "BIGINT UNSIGNED", "a YEAR"
 		if !v.Column && v.Function == "" {
 			c.Opaque, c.Incomparable = "", true
 		}
-	case name == "UNSIGNED BIGINT":
-		c.Type = "BIGINT UNSIGNED"
 	case strings.HasPrefix(name, "UNSIGNED"):
-		c.Type = "INT UNSIGNED"
+		c.Type = "BIGINT UNSIGNED"
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"encoding/hex"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,7 +18,10 @@ var mysqlMerging = dialect.Merging{
 	Carry:   mysqlCarry,
 	Table:   mysqlPartialTable,
 	Average: "(SUM(%s) / SUM(%s))",
-	Alike:   func(a, b *sql.ColumnType) bool { return mysqlSpelling(a) == mysqlSpelling(b) },
+	Alike:   mysqlAlike,
+	Respell: mysqlRespell,
+	// A temporary table widens or narrows integers.
+	Never: "RAND() < 0",
 }
 
 // mysqlSession is the facts of a connection that decide what can be carried.
@@ -129,9 +133,7 @@ func mysqlPartialTable(partials *dialect.Partials, carriers []dialect.Carrier, r
 // mysqlFamily groups the types whose values a driver gives in the same way.
 func mysqlFamily(t *sql.ColumnType) string {
 	switch name := t.DatabaseTypeName(); {
-	case name == "UNSIGNED BIGINT":
-		return name
-	case strings.HasSuffix(name, "INT"), name == "YEAR":
+	case strings.HasSuffix(name, "INT"), name == "YEAR", name == "BOOLEAN":
 		return "INT"
 	case strings.HasSuffix(name, "CHAR"), strings.HasSuffix(name, "TEXT"), name == "ENUM", name == "SET":
 		return "TEXT"
@@ -144,7 +146,22 @@ func mysqlFamily(t *sql.ColumnType) string {
 	}
 }
 
-func mysqlSpelling(t *sql.ColumnType) string {
-	_, scale, _ := t.DecimalSize()
-	return fmt.Sprint(mysqlFamily(t), scale)
+func mysqlAlike(plain, merged *sql.ColumnType) bool {
+	_, plainScale, _ := plain.DecimalSize()
+	_, scale, _ := merged.DecimalSize()
+	return mysqlFamily(plain) == mysqlFamily(merged) && plainScale == scale &&
+		(merged.DatabaseTypeName() != "BOOLEAN" || plain.DatabaseTypeName() == "BOOLEAN")
+}
+
+// mysqlRespell gives an integer the Go type that goes with the plain column's.
+func mysqlRespell(v any, plain *sql.ColumnType) any {
+	name := plain.DatabaseTypeName()
+	// Some versions of the driver give a uint64 for this type alone.
+	if u, ok := v.(uint64); ok && u <= math.MaxInt64 && name != "UNSIGNED BIGINT" {
+		v = int64(u)
+	}
+	if n, ok := v.(int64); ok && name == "BOOLEAN" {
+		return n != 0
+	}
+	return v
 }

@@ -16,8 +16,14 @@ type Merging struct {
 	Table func(partials *Partials, carriers []Carrier, rows [][]string) SQL
 	// Average is a pattern for avg(), from the column of partial sums and that of partial counts.
 	Average string
-	// Alike reports whether a driver gives equal values of two columns in the same way.
-	Alike func(a, b *sql.ColumnType) bool
+	// Alike reports whether a driver gives equal values of two columns in the same way, or in
+	// ways that Respell can turn into each other.
+	Alike func(plain, merged *sql.ColumnType) bool
+	// Respell returns a value of a merged column as the driver would give it for the plain one. It may be nil.
+	Respell func(v any, plain *sql.ColumnType) any
+	// Never is a false condition that the optimizer cannot see through. It is empty unless the
+	// types of a result depend on its plan, and so are not those of the query under Grammar.NoRows.
+	Never string
 
 	// SortsToGroup is true if GROUP BY sorts all rows, which costs much more than DISTINCT does.
 	SortsToGroup bool

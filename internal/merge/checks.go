@@ -106,21 +106,14 @@ func (t *totals) admit(partial *rewrite.Query, views []string) error {
 	return t.checkQuotients(slices.ContainsFunc(views, func(view string) bool { return sqltext.Divides(view, t.Spec.Syntax) }))
 }
 
-// checkColumns tries the last statement over no rows, and holds its columns to the plain query's.
-func (t *totals) checkColumns(ctx context.Context, c dialect.Conn, plain []*sql.ColumnType) error {
+// checkLast tries the last statement over no rows, and holds its columns to the plain query's.
+func (t *totals) checkLast(ctx context.Context, c dialect.Conn, plain []*sql.ColumnType) error {
 	merged, err := dialect.ColumnTypes(ctx, c, t.render(dialect.Join(" ", t.merged(), dialect.Text(t.Spec.NoRows))))
 	switch {
 	case err != nil && (ctx.Err() != nil || t.Spec.IsTransient(err)):
 		return err
 	case err != nil:
 		return rewrite.Refusal("the database rejects an expression over the merged groups, such as a subquery that refers to them; select the totals, and compute it after reading")
-	case len(merged) != len(plain):
-		return rewrite.Refusal("the select list was not read as the database reads it; write it more plainly")
 	}
-	for i := range plain {
-		if !t.Spec.Merging.Alike(plain[i], merged[i]) {
-			return rewrite.Refuse("column %d would have another type once merged; cast it", i+1)
-		}
-	}
-	return nil
+	return t.checkColumns(plain, merged)
 }

@@ -5,12 +5,11 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
-	"io"
-	"slices"
 
 	"github.com/splitsql/splitsql/internal/dialect"
 	"github.com/splitsql/splitsql/internal/rewrite"
 	"github.com/splitsql/splitsql/internal/rowbuf"
+	"github.com/splitsql/splitsql/internal/sqltext"
 )
 
 // Merge gathers the partial results of one run of a query. One goroutine adds to it.
@@ -21,7 +20,8 @@ type Merge struct {
 
 	plain []*sql.ColumnType
 	way   way
-	scan  *rewrite.Scan
+	// scan is that of the partial query, and chunks its form with any hidden keys.
+	scan, chunks *rewrite.Scan
 }
 
 // way is how one kind of result is merged.
@@ -79,10 +79,20 @@ func (m *Merge) Admit(partial *rewrite.Query, views []string) error {
 	return m.way.admit(partial, views)
 }
 
-// Cut takes the scan of the partial query, and returns it in the form that chunks need.
-func (m *Merge) Cut(scan *rewrite.Scan) *rewrite.Scan {
-	m.scan = scan
-	return scan.Partial(m.Top())
+// Cut takes the scan of the partial query, and returns it in the form that chunks need. start is
+// the bound after its first few rows, or nil if it has none.
+func (m *Merge) Cut(ctx context.Context, c dialect.Conn, scan *rewrite.Scan, start []any) (_ *rewrite.Scan, err error) {
+	m.scan, m.chunks = scan, scan.Partial(m.Top())
+	if s := m.summary; m.Spec.Merging.Never != "" && (s.Top || len(s.Keys) > 0) {
+		// Over a short range, the query gets the plan that it would over all rows, and costs nothing.
+		filter := dialect.And(dialect.Or(scan.Arms(nil, start)...), dialect.Text(m.Spec.Merging.Never))
+		if !s.Where.Empty() {
+			filter = dialect.And(filter, dialect.Format("(%s)", m.text.SQL(s.Where)))
+		}
+		head, rest := sqltext.Span{Start: s.Body.Start, End: s.From.End}, sqltext.Span{Start: max(s.From.End, s.Where.End), End: s.Body.End}
+		m.plain, err = dialect.ColumnTypes(ctx, c, m.render(dialect.Join(" ", m.text.SQL(head), dialect.Clause("WHERE", filter), m.text.SQL(rest), m.text.SQL(s.Limit))))
+	}
+	return m.chunks, err
 }
 
 // Limit returns the most rows that a statement of a chunk need give, or 0 for all.
@@ -103,9 +113,8 @@ func (m *Merge) Group(rows *rowbuf.Batch, row int) (string, error) {
 // Add keeps the rows of a chunk. Its error is a refusal if they cannot be merged after all. Of
 // values that are equal and spelt differently, the result shows the first that was added.
 func (m *Merge) Add(rows *rowbuf.Batch) error {
-	keyed := m.scan.Partial(m.Top())
 	for row := range rows.Len() {
-		if err := m.way.add(keyed, rows, row); err != nil {
+		if err := m.way.add(m.chunks, rows, row); err != nil {
 			return asRefusal(err)
 		}
 	}
@@ -127,69 +136,54 @@ func (m *Merge) Finish(ctx context.Context, c dialect.Conn) (driver.Rows, error)
 	for i := range dest {
 		dest[i] = &values[i]
 	}
+	respell := m.Spec.Merging.Respell
 	var bytes int64
 	err := dialect.EachRow(ctx, c, last, func(rows *sql.Rows) error {
+		if len(r.batches) == 0 {
+			if err := m.describe(r, rows); err != nil {
+				return err
+			}
+		}
 		if err := rows.Scan(dest...); err != nil {
 			return err
+		}
+		for i := 0; respell != nil && i < len(values); i++ {
+			values[i] = respell(values[i], m.plain[i])
 		}
 		if bytes += r.add(values); bytes > m.Memory {
 			return rewrite.Refusal("the merged rows do not fit in Options.Memory; raise it")
 		}
-		if len(r.batches) > 1 || r.batches[0].Len() > 1 || !slices.ContainsFunc(r.Meta, lacksType) {
-			return nil
-		}
-		types, err := rows.ColumnTypes()
-		for i, column := range rowbuf.ColumnsOf(types) {
-			if lacksType(r.Meta[i]) {
-				r.Meta[i].ScanType = column.ScanType
-			}
-		}
-		return err
+		return nil
 	})
 	return r, err
 }
 
-// lacksType is true under a driver that goes by the current row, if there was none.
-func lacksType(c rowbuf.Column) bool { return c.ScanType == nil }
-
-// result is the merged rows, under the columns of the plain query.
-type result struct {
-	rowbuf.Meta
-	batches []*rowbuf.Batch
-	// next is a row of the first batch.
-	next int
+// describe checks the columns of the last statement, at its first row.
+func (m *Merge) describe(r *result, rows *sql.Rows) error {
+	merged, err := rows.ColumnTypes()
+	if err != nil {
+		return err
+	} else if err := m.checkColumns(m.plain, merged); err != nil {
+		return err
+	}
+	for i, column := range rowbuf.ColumnsOf(merged) {
+		if r.Meta[i].ScanType == nil { // the driver goes by the current row, and had none
+			column.Name = r.Meta[i].Name
+			r.Meta[i] = column
+		}
+	}
+	return nil
 }
 
-// add returns the bytes that the row takes.
-func (r *result) add(values []any) int64 {
-	const batchBytes = 64 << 10
-	if len(r.batches) == 0 || r.batches[len(r.batches)-1].Full() {
-		r.batches = append(r.batches, rowbuf.NewBatch(batchBytes))
+// checkColumns holds the columns of a last statement to the plain query's.
+func (q *Query) checkColumns(plain, merged []*sql.ColumnType) error {
+	if len(merged) != len(plain) {
+		return rewrite.Refusal("the select list was not read as the database reads it; write it more plainly")
 	}
-	batch, row := r.batches[len(r.batches)-1], make([]driver.Value, len(values))
-	for i, v := range values {
-		row[i] = v
+	for i := range plain {
+		if !q.Spec.Merging.Alike(plain[i], merged[i]) {
+			return rewrite.Refuse("column %d would have another type once merged; cast it", i+1)
+		}
 	}
-	before := batch.Used()
-	batch.AddValues(row)
-	return int64(batch.Used() - before)
-}
-
-func (r *result) Next(dest []driver.Value) (err error) {
-	if len(r.batches) > 0 && r.next == r.batches[0].Len() {
-		r.batches[0], r.batches, r.next = nil, r.batches[1:], 0
-	}
-	if len(r.batches) == 0 {
-		return io.EOF
-	}
-	for i := 0; i < len(dest) && err == nil; i++ {
-		dest[i], err = r.batches[0].Value(r.next, i)
-	}
-	r.next++
-	return err
-}
-
-func (r *result) Close() error {
-	r.batches = nil
 	return nil
 }

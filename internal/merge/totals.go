@@ -65,7 +65,7 @@ func newTotals(ctx context.Context, c dialect.Conn, q *Query, plain []*sql.Colum
 	if err := t.checkValues(); err != nil {
 		return nil, err
 	}
-	return t, t.checkColumns(ctx, c, plain)
+	return t, t.checkLast(ctx, c, plain)
 }
 
 func (t *totals) shared(o sqltext.Operand) dialect.Partial {
