@@ -106,6 +106,11 @@ func (a *activities) partition(ctx context.Context, job Job, rest *paging.Rest) 
 
 func (a *activities) read(ctx context.Context, job Job, number int, whole splitsql.Checkpoint) (result Result, err error) {
 	err = a.handle(ctx, job, func(t *attempt, h Handler) (err error) {
+		room, err := job.Scan.heartbeatBytes()
+		if err != nil {
+			return permanent(err)
+		}
+		t.limit(room)
 		result, err = a.readFrom(ctx, h, &Part{Job: job, Number: number, attempt: t, from: t.reached()}, whole)
 		if errors.Is(err, splitsql.ErrResultChanged) {
 			// The saved state cannot be completed, so the next attempt builds one from the start.

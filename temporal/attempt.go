@@ -33,8 +33,13 @@ type attempt struct {
 	ctx    context.Context
 	number int32
 
-	mu   sync.Mutex
+	mu sync.Mutex
+	// beat has the latest position, and sent the latest that a heartbeat had room for.
 	beat heartbeat
+	sent position
+	// room is the most bytes of a position that is sent. It is 0 unless a part is being read.
+	room   int
+	warned bool
 }
 
 // try runs fn while heartbeats flow, however slow it is, and words its error for Temporal.
@@ -45,6 +50,7 @@ func (a *activities) try(ctx context.Context, fn func(*attempt) error) (err erro
 			return permanent(err)
 		}
 	}
+	t.sent = t.beat.position
 	if t.stalled() > outageTries {
 		return permanent(fmt.Errorf("giving up after %d attempts without progress; workers may be crashing", outageTries))
 	}
@@ -81,13 +87,29 @@ func (t *attempt) keepBeating() (stop func()) {
 	}
 }
 
-// send repeats the position that the attempt began with until there is a later one. An empty
-// heartbeat would erase it.
-func (t *attempt) send() {
+func (t *attempt) limit(room int) {
 	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.room = room
+}
+
+func (t *attempt) send() { activity.RecordHeartbeat(t.ctx, t.nextBeat()) }
+
+// nextBeat repeats the position that the attempt began with until there is a later one that fits.
+// An empty heartbeat would erase it.
+func (t *attempt) nextBeat() heartbeat {
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	beat := t.beat
-	t.mu.Unlock()
-	activity.RecordHeartbeat(t.ctx, beat)
+	if data, err := json.Marshal(beat.position); err == nil && len(data) <= t.room {
+		t.sent = beat.position
+	} else if t.room > 0 && !t.warned {
+		t.warned = true
+		activity.GetLogger(t.ctx).Warn("splitsql: the part's state is too large for a heartbeat, so a retry would repeat more rows; lower Scan.InFlight",
+			"bytes", len(data), "most", t.room)
+	}
+	beat.position = t.sent
+	return beat
 }
 
 func (t *attempt) reached() position {

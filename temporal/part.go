@@ -33,6 +33,9 @@ func (p *Part) Restore(state any) error {
 // and that state, which must encode as at most 512 KiB of JSON, describes just those rows. Call it
 // from the function of OnCheckpoint, or with the result of Ack. It gives an error once the attempt
 // is known to be cancelled or replaced.
+//
+// The heartbeats of the parts in flight share 5 MiB. A state that outgrows its share still reaches
+// Handler.Accept, but a retry continues from the last one that did not.
 func (p *Part) Save(at splitsql.Checkpoint, state any) error {
 	return p.save(at, p.rows.Progress().Rows, state)
 }

@@ -1,6 +1,7 @@
 package temporal
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -80,6 +81,18 @@ func (s *Scan) UnmarshalJSON(data []byte) error {
 	}
 	*s = scan
 	return nil
+}
+
+// inFlight returns the most parts that run at once, for a scan of the size that check gives.
+func (s Scan) inFlight(size int) int { return min(cmp.Or(s.InFlight, usualInFlight), inputBytes/size) }
+
+// heartbeatBytes returns the most that the position in one part's heartbeat may take.
+func (s Scan) heartbeatBytes() (int, error) {
+	size, err := s.check()
+	if err != nil {
+		return 0, err
+	}
+	return pendingBytes/min(s.inFlight(size), cmp.Or(s.Parts, pageParts)) - activityBytes, nil
 }
 
 // check returns the size of a sound scan as a payload.

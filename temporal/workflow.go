@@ -41,6 +41,15 @@ const (
 	inputBytes = 2 << 20
 )
 
+// Temporal terminates a workflow whose mutable state passes 8 MiB. That holds each pending activity
+// with its last heartbeat and up to 4 KiB of its last failure, and up to 2 MiB of buffered events.
+const (
+	// pendingBytes is for all the parts in flight, in equal shares.
+	pendingBytes = 5 << 20
+	// activityBytes is what a part takes of its share without a heartbeat.
+	activityBytes = 5 << 10
+)
+
 // usualInFlight is the default for the parts that run at once, in a scan and on a worker.
 const usualInFlight = 8
 
@@ -180,7 +189,7 @@ func (r *run) readParts(ctx workflow.Context) error {
 	if err != nil {
 		return permanent(err)
 	}
-	limit := min(cmp.Or(r.scan.InFlight, usualInFlight), inputBytes/size)
+	limit := r.scan.inFlight(size)
 	ctx, stop := workflow.WithCancel(ctx)
 	defer stop() // the first error stops the other parts
 	running := workflow.NewSelector(ctx)
