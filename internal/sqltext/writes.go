@@ -58,10 +58,16 @@ func (t *tokens) wordWrites(i int, f Flavor) bool {
 	switch w := t.at(i); w {
 	case "", ",", "(", ")":
 		return false
-	case "into", "update", "delete":
+	case "into":
 		return true
+	case "update", "delete":
+		return f != Postgres || t.at(i-1) == "for" || t.reads(i-2, "no", "key") ||
+			t.isName(i-1) && (t.at(i-2) == "set" || t.at(i-2) == "using") // the end of a CTE's SEARCH or CYCLE
 	case "insert":
-		return t.at(i+1) != "("
+		return f != Postgres && t.at(i+1) != "(" // There it never comes without INTO.
+	case "as", "materialized":
+		// PostgreSQL does not reserve UPDATE and DELETE. They are verbs at the start of a CTE, or after it.
+		return f == Postgres && t.at(i+1) == "(" && (t.changesRows(i+2) || t.changesRows(t.next(i+1)))
 	case ":=":
 		return f != Postgres // There it names an argument.
 	case "for":
@@ -76,6 +82,13 @@ func (t *tokens) wordWrites(i int, f Flavor) bool {
 		return (f == SQLServer || f == Standard) && t.at(i+1) != "(" && lockHints[w] ||
 			f == SQLServer && sqlServerStatements[w] || f == Standard && standardStatements[w]
 	}
+}
+
+func (t *tokens) changesRows(i int) bool {
+	for t.at(i) == "(" {
+		i++
+	}
+	return t.at(i) == "update" || t.at(i) == "delete"
 }
 
 func (t *tokens) callWrites(i int, f Flavor) bool {
