@@ -23,6 +23,10 @@ type Options struct {
 	// Driver is that of the pool that the cursor reads.
 	Driver   tabular.Driver
 	Encoding tabular.Encoding
+	// Guesses replace the types that Driver can only guess, by the column's place.
+	Guesses map[int]tabular.Type
+	// Warn, if set, is told of columns whose type in the output may surprise.
+	Warn func(message string)
 	// Rate is the most rows a second; 0 is no limit.
 	Rate int
 	// PartSize is the size in bytes past which the next checkpoint ends a part; 0 is 256 MiB.
@@ -42,6 +46,9 @@ type Stats struct {
 func (o Options) withDefaults() Options {
 	if o.Stats == nil {
 		o.Stats = new(Stats)
+	}
+	if o.Warn == nil {
+		o.Warn = func(string) {}
 	}
 	if o.PartSize == 0 {
 		o.PartSize = 256 << 20
@@ -93,7 +100,16 @@ func (s State) Bytes() (n int64) {
 // Describe returns the columns that the rows of cur are written as.
 func (o Options) Describe(cur *splitsql.Cursor) ([]tabular.Column, error) {
 	types, err := cur.ColumnTypes()
-	return o.Driver.Describe(types), err
+	if err != nil {
+		return nil, err
+	}
+	columns := o.Driver.Describe(types)
+	for i := range columns {
+		if guess, ok := o.Guesses[i]; ok && columns[i].Guessed {
+			columns[i].Type = guess
+		}
+	}
+	return columns, o.Encoding.Retype(columns)
 }
 
 // columnsOf describes the cursor's columns, and checks them against those of earlier parts.
@@ -103,6 +119,9 @@ func columnsOf(cur *splitsql.Cursor, opts Options, saved []tabular.Column) ([]ta
 		return nil, err
 	}
 	if saved == nil {
+		for _, doubt := range opts.Encoding.Doubts(columns) {
+			opts.Warn(doubt)
+		}
 		return columns, nil
 	}
 	if len(saved) != len(columns) {

@@ -153,9 +153,28 @@ func TestPublishingCanBeRepeated(t *testing.T) {
 	}
 }
 
-// The sample's part has a torn row after the bytes that its state names.
-func TestVersion1StateResumes(t *testing.T) {
-	const sample = "testdata/version1"
+// Each sample's part has a torn row after the bytes that its state names.
+func TestEachVersionOfStateResumes(t *testing.T) {
+	for version := 1; version <= stateVersion; version++ {
+		resumeSample(t, "testdata/version"+strconv.Itoa(version))
+	}
+}
+
+func TestAnyChangedByteOfStateIsDamage(t *testing.T) {
+	sample, err := os.ReadFile("testdata/version2/state.json")
+	check(t, err)
+	for i := range len(sample) - 1 {
+		for _, flip := range []byte{1, 3} { // 3 makes version 2 into version 1
+			damaged := slices.Clone(sample)
+			damaged[i] ^= flip
+			if _, err := decodeState(damaged); err == nil {
+				t.Errorf("this opens: %s", damaged)
+			}
+		}
+	}
+}
+
+func resumeSample(t *testing.T, sample string) {
 	open, out := items(t), filepath.Join(t.TempDir(), "a.csv")
 	target, err := Acquire(out)
 	check(t, err)

@@ -14,7 +14,7 @@ import (
 )
 
 // partName matches a part, hidden or not. The groups are its visible name and its prefix.
-var partName = regexp.MustCompile(`^\.?((.+)-\d{5,}\.(?:csv|jsonl|parquet)(?:\.gz|\.zst)?)(?:\.tmp)?$`)
+var partName = regexp.MustCompile(`^\.?((.+)-\d{5,}\.(?:csv|tsv|jsonl|parquet)(?:\.gz|\.zst)?)(?:\.tmp)?$`)
 
 // Parts is a set of part files that [WriteParts] adds to.
 type Parts struct {

@@ -10,12 +10,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/splitsql/splitsql/internal/tabular"
 )
 
-// stateVersion is the version of state.json, which docs/cli.md describes.
-const stateVersion = 1
+// stateVersion is the version of state.json, which docs/cli.md describes. Version 1 is
+// the same without a checksum.
+const stateVersion = 2
 
 // Job is what must not change between a run and its resumption.
 type Job struct {
@@ -47,10 +49,31 @@ type saved struct {
 	State
 	// Publishing is set once parts may have moved to the output.
 	Publishing bool `json:"publishing,omitempty"`
+	// Checksum is that of all other fields.
+	Checksum string `json:"checksum,omitempty"`
+}
+
+// checksumOf goes by the fields as they are stored, so it does not depend on how this build would
+// encode them again.
+func checksumOf(state []byte) (string, error) {
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal(state, &fields); err != nil {
+		return "", err
+	}
+	delete(fields, "checksum")
+	sorted, err := json.Marshal(fields)
+	return digest(string(sorted)), err
 }
 
 func (t *Target) store(s saved) error {
-	s.Version = stateVersion
+	s.Version, s.Checksum = stateVersion, ""
+	data, err := json.Marshal(s)
+	if err == nil {
+		s.Checksum, err = checksumOf(data)
+	}
+	if err != nil {
+		return err
+	}
 	return replaceFile(t.in(stateName), func(w io.Writer) error { return json.NewEncoder(w).Encode(s) })
 }
 
@@ -89,6 +112,11 @@ func decodeState(data []byte) (saved, error) {
 	if err := json.Unmarshal(data, &s); err != nil {
 		return s, fmt.Errorf("it is damaged: %w", err)
 	}
+	if s.Version > 1 || s.Checksum != "" {
+		if sum, err := checksumOf(data); err != nil || sum != s.Checksum {
+			return s, errors.New("it is damaged: its checksum does not match")
+		}
+	}
 	sound := s.Version > 0 && s.Columns != nil && (len(s.Parts) > 0 || !s.Publishing)
 	for _, p := range s.Parts {
 		sound = sound && plainName(p.Name) && p.Bytes >= 0
@@ -107,7 +135,10 @@ func (j Job) differenceFrom(now *Job) error {
 		return errors.New("it is that of another query")
 	case j.Args != now.Args:
 		return errors.New("it is that of the same query with different arguments")
-	case j.Encoding != now.Encoding:
+	case !slices.Equal(j.Encoding.Types, now.Encoding.Types):
+		return errors.New("it has another --type")
+	case j.Encoding.Format != now.Encoding.Format || j.Encoding.Compression != now.Encoding.Compression ||
+		j.Encoding.Spreadsheet != now.Encoding.Spreadsheet:
 		return errors.New("it has another --format, --compress or --spreadsheet")
 	}
 	return nil

@@ -1,6 +1,7 @@
 package tabular
 
 import (
+	"cmp"
 	"database/sql"
 	"fmt"
 	"slices"
@@ -39,6 +40,22 @@ type Column struct {
 	Scale     int `json:"scale,omitempty"`
 	// Guessed is true if the database has no type for the column, so that Type comes from its values.
 	Guessed bool `json:"-"`
+	// From is the database's own type if the user has chosen Type, and otherwise empty.
+	From Type `json:"from,omitempty"`
+}
+
+// given returns the type that the database gives the values in.
+func (c Column) given() Type { return cmp.Or(c.From, c.Type) }
+
+// TypeName spells the type as [ParseTypes] reads it.
+func (c Column) TypeName() string {
+	switch {
+	case c.Type == Decimal && c.fitsParquetDecimal():
+		return fmt.Sprintf("decimal(%d,%d)", c.Precision, c.Scale)
+	case c.Type == Instant:
+		return "timestamptz"
+	}
+	return string(c.Type)
 }
 
 // Driver says how one database's driver gives its values.

@@ -4,16 +4,30 @@ import "bytes"
 
 // What a byte means in a CSV cell.
 const (
-	forcesQuotes       = 1 << iota
-	splitsInSheets     // a separator to spreadsheets in some locales
+	special = 1 << iota // needs quotes in any file
+	comma
+	tab
+	semicolon
 	mayLeadIntoFormula // at the start of a cell
 )
 
 var csvBytes = [256]uint8{
-	',': forcesQuotes, '"': forcesQuotes, ';': splitsInSheets,
-	'\n': forcesQuotes | mayLeadIntoFormula, '\r': forcesQuotes | mayLeadIntoFormula, '\t': splitsInSheets | mayLeadIntoFormula,
+	',': comma, '"': special, ';': semicolon,
+	'\n': special | mayLeadIntoFormula, '\r': special | mayLeadIntoFormula, '\t': tab | mayLeadIntoFormula,
 	'=': mayLeadIntoFormula, '+': mayLeadIntoFormula, '-': mayLeadIntoFormula, '@': mayLeadIntoFormula,
 	' ': mayLeadIntoFormula, 0xEF: mayLeadIntoFormula,
+}
+
+// delimiting returns the byte between cells, and the kinds of byte that put a cell in quotes.
+func (e Encoding) delimiting() (separator byte, quoted uint8) {
+	separator, quoted = ',', special|comma
+	if e.Format == TSV {
+		separator, quoted = '\t', special|tab
+	}
+	if e.Spreadsheet { // which of these splits a cell depends on the locale
+		quoted |= comma | tab | semicolon
+	}
+	return separator, quoted
 }
 
 func (e *textEncoder) addCSVHeader() {
@@ -32,7 +46,7 @@ func (e *textEncoder) addCSV(row []Value) {
 	buf := e.buf
 	for i := range row {
 		if i > 0 {
-			buf = append(buf, ',')
+			buf = append(buf, e.separator)
 		}
 		switch v, t := &row[i], e.columns[i].Type; {
 		case v.class == classText && t == Decimal:
@@ -68,7 +82,7 @@ func (e *textEncoder) appendCell(buf, text []byte) []byte {
 	for _, c := range rest {
 		seen |= csvBytes[c]
 	}
-	if seen&forcesQuotes != 0 || seen&splitsInSheets != 0 && e.encoding.Spreadsheet {
+	if seen&e.quoted != 0 {
 		return appendQuoted(append(buf, '"'), text)
 	}
 	return append(buf, text...)

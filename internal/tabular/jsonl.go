@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 )
 
-const notUTF8 = "is not valid UTF-8; cast the column to a binary type, or export CSV"
+const notUTF8 = "is not valid UTF-8; give --type COLUMN=bytes, or export CSV"
 
 func jsonKeys(columns []Column) [][]byte {
 	keys := make([][]byte, len(columns))
@@ -57,7 +57,7 @@ func (e *textEncoder) addJSON(row []Value) error {
 // appendJSONText writes a decimal as a number with all its digits, and a JSON value as itself.
 func appendJSONText(buf, text []byte, t Type) []byte {
 	if t == JSON && len(text) > 0 {
-		// The database has checked the value, so a line break in it can only be white space.
+		// The value has been checked, so a line break in it can only be white space.
 		start := len(buf)
 		buf = append(buf, text...)
 		for i := start; i < len(buf); i++ {

@@ -3,7 +3,7 @@ package tabular
 import (
 	"fmt"
 	"io"
-	"os"
+	"sync"
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/compress"
@@ -15,6 +15,46 @@ type parquetFile struct {
 	columns []Column
 	leaves  []leaf
 	limit   int
+
+	// mu guards w and config, which w reads whenever it begins a row group.
+	mu     sync.Mutex
+	config *parquet.WriterConfig
+	names  []string
+	// unbounded marks the columns that new row groups keep no least and greatest value of.
+	unbounded []bool
+}
+
+// longestBound is the longest value that may stand in statistics. The writer cannot shorten them:
+// it would put two whole values in each page's header and two in the footer, and hold the latter in
+// memory to the end. So a column has no bounds from its first longer value on.
+const longestBound = 4 << 10
+
+// ConfigureWriter makes the file an option of its own writer.
+func (f *parquetFile) ConfigureWriter(config *parquet.WriterConfig) {
+	f.config = config
+	for i, unbounded := range f.unbounded {
+		if unbounded {
+			f.skipBounds(i)
+		}
+	}
+}
+
+func (f *parquetFile) skipBounds(column int) {
+	f.unbounded[column] = true
+	f.config.Apply(parquet.SkipPageBounds(f.names[column]), parquet.SkipPageStatistics(f.names[column]))
+}
+
+// beginGroup starts a row group without bounds for the long columns, and marks in long all that have none.
+func (f *parquetFile) beginGroup(long []bool) *parquet.ConcurrentRowGroupWriter {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for i := range long {
+		if long[i] && !f.unbounded[i] {
+			f.skipBounds(i)
+		}
+	}
+	copy(long, f.unbounded)
+	return f.w.BeginRowGroup()
 }
 
 // orderedGroup is a schema whose fields keep the order of the query. A parquet.Group sorts them.
@@ -25,10 +65,10 @@ type orderedGroup struct {
 
 func (g orderedGroup) Fields() []parquet.Field { return g.fields }
 
-func newParquetFile(w io.Writer, columns []Column, e Encoding) *parquetFile {
-	f := &parquetFile{columns: columns, limit: e.BlockSize()}
+func newParquetFile(w io.Writer, columns []Column, e Encoding, unbounded []bool) *parquetFile {
+	f := &parquetFile{columns: columns, limit: e.BlockSize(), names: uniqueNames(columns), unbounded: unbounded}
 	root := orderedGroup{Group: parquet.Group{}}
-	for i, name := range uniqueNames(columns) {
+	for i, name := range f.names {
 		l := leafOf(columns[i])
 		f.leaves = append(f.leaves, l)
 		root.Group[name] = parquet.Optional(l.node)
@@ -38,12 +78,13 @@ func newParquetFile(w io.Writer, columns []Column, e Encoding) *parquetFile {
 	// Version 1 pages with plain and dictionary encoding are what every reader knows.
 	f.w = parquet.NewGenericWriter[any](w, parquet.NewSchema("schema", root), parquet.Compression(codecs[e.Compression]),
 		parquet.DataPageVersion(1), parquet.DefaultEncoding(&parquet.Plain), parquet.DictionaryMaxBytes(64<<10),
-		parquet.PageBufferSize(min(max((4<<20)/max(len(columns), 1), 4<<10), 256<<10)))
+		parquet.PageBufferSize(min(max((4<<20)/max(len(columns), 1), 4<<10), 256<<10)), f)
 	return f
 }
 
 func (f *parquetFile) NewEncoder() Encoder {
-	return &parquetEncoder{parquetFile: f, group: f.w.BeginRowGroup(), staged: make([][]parquet.Value, len(f.columns))}
+	long := make([]bool, len(f.columns))
+	return &parquetEncoder{parquetFile: f, group: f.beginGroup(long), long: long, staged: make([][]parquet.Value, len(f.columns))}
 }
 
 func (f *parquetFile) Close() error { return f.w.Close() }
@@ -61,6 +102,12 @@ type parquetEncoder struct {
 	arena  arena
 	rows   int64
 	size   int
+
+	// long marks the columns that have had a value over longestBound. If stale, group keeps bounds
+	// of one of them, and must join ended before it is given the staged rows.
+	long  []bool
+	stale bool
+	ended []*parquet.ConcurrentRowGroupWriter
 }
 
 func (e *parquetEncoder) Add(row []Value) error {
@@ -72,6 +119,9 @@ func (e *parquetEncoder) Add(row []Value) error {
 				return e.columns[i].misfit(v, e.leaves[i].refusal)
 			}
 			out = converted.Level(0, 1, i)
+			if len(v.b) > longestBound && !e.long[i] {
+				e.long[i], e.stale = true, true
+			}
 		}
 		e.staged[i] = append(e.staged[i], out)
 	}
@@ -83,6 +133,9 @@ func (e *parquetEncoder) Add(row []Value) error {
 }
 
 func (e *parquetEncoder) unstage() error {
+	if e.stale {
+		e.ended, e.group, e.stale = append(e.ended, e.group), e.beginGroup(e.long), false
+	}
 	for i, w := range e.group.ColumnWriters() {
 		if _, err := w.WriteRowValues(e.staged[i]); err != nil {
 			return fmt.Errorf("column %q: %w", e.columns[i].Name, err)
@@ -106,43 +159,13 @@ func (e *parquetEncoder) Seal() error {
 func (e *parquetEncoder) Commit() (Tally, error) {
 	tally := Tally{Rows: e.rows}
 	e.rows, e.size = 0, 0
-	_, err := e.group.Commit()
-	return tally, err
-}
-
-// JoinParquet writes to w one Parquet file with the rows of the files at paths, which must have
-// been written with the same encoding and columns. It stops if before, called for each file, fails.
-func (e Encoding) JoinParquet(w io.Writer, columns []Column, paths []string, before func() error) error {
-	out := newParquetFile(w, columns, e)
-	for _, path := range paths {
-		if err := before(); err != nil {
-			return err
-		}
-		if err := out.copyFrom(path); err != nil {
-			return fmt.Errorf("joining %s: %w", path, err)
+	defer func() { e.ended = nil }()
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, group := range append(e.ended, e.group) {
+		if _, err := group.Commit(); err != nil {
+			return tally, err
 		}
 	}
-	return out.Close()
-}
-
-func (f *parquetFile) copyFrom(path string) error {
-	in, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = in.Close() }()
-	info, err := in.Stat()
-	if err != nil {
-		return err
-	}
-	part, err := parquet.OpenFile(in, info.Size())
-	if err != nil {
-		return err
-	}
-	for _, group := range part.RowGroups() {
-		if _, err := f.w.WriteRowGroup(group); err != nil {
-			return err
-		}
-	}
-	return nil
+	return tally, nil
 }

@@ -34,12 +34,16 @@ func (a *arena) keep(b []byte) []byte {
 // maxDecimalDigits is the most that Arrow's decimals hold. Wider ones are written as text.
 const maxDecimalDigits = 76
 
+func (c Column) fitsParquetDecimal() bool {
+	return c.Precision >= 1 && c.Precision <= maxDecimalDigits && c.Scale >= 0 && c.Scale <= c.Precision
+}
+
 func leafOf(c Column) leaf {
 	node, convert := parquetType(c)
 	if node == nil {
 		return leaf{parquet.Encoded(parquet.String(), &parquet.RLEDictionary), toString(c.Type), notUTF8}
 	}
-	return leaf{node, convert, fmt.Sprintf("does not fit the Parquet type %s; cast the column to text in the query, or export CSV or JSON Lines", node.Type())}
+	return leaf{node, convert, fmt.Sprintf("does not fit the Parquet type %s; choose another type, as with --type '%s=text', or export CSV or JSON Lines", node.Type(), c.Name)}
 }
 
 // parquetType returns nil for a column that is written as strings.
@@ -74,6 +78,9 @@ func parquetType(c Column) (parquet.Node, converter) {
 	case Timestamp, Instant:
 		return parquet.TimestampAdjusted(unit, c.Type == Instant), toTimestamp(tick)
 	case Decimal:
+		if !c.fitsParquetDecimal() {
+			return nil, nil
+		}
 		return decimalType(c.Precision, c.Scale)
 	default:
 		return nil, nil
@@ -162,8 +169,6 @@ func toTimestamp(tick time.Duration) converter {
 // decimalType picks the narrowest physical type that holds precision digits.
 func decimalType(precision, scale int) (parquet.Node, converter) {
 	switch {
-	case precision < 1 || precision > maxDecimalDigits || scale < 0 || scale > precision:
-		return nil, nil
 	case precision <= 9:
 		return parquet.Decimal(scale, precision, parquet.Int32Type), func(v *Value, _ *arena) (parquet.Value, bool) {
 			n, ok := smallDecimal(v, precision, scale)

@@ -17,21 +17,39 @@ type Row interface {
 
 // Scanner reads rows into Values, for one goroutine.
 type Scanner struct {
-	dests []any
-	row   []Value
+	dests   []any
+	row     []Value
+	retyped []retyped
 }
 
-// NewScanner returns a scanner for the columns that [Driver.Describe] gave.
+// retyped is a column whose type the user has chosen.
+type retyped struct {
+	Column
+	value *Value
+	buf   []byte
+}
+
+// NewScanner returns a scanner for the columns that [Driver.Describe] and [Encoding.Retype] gave.
 func NewScanner(driver Driver, columns []Column) *Scanner {
 	s := &Scanner{dests: make([]any, len(columns)), row: make([]Value, len(columns))}
 	for i, c := range columns {
-		s.dests[i] = rowbuf.Into{Sink: &sink{driver: driver, typ: c.Type, value: &s.row[i]}}
+		s.dests[i] = rowbuf.Into{Sink: &sink{driver: driver, typ: c.given(), value: &s.row[i]}}
+		if c.From != "" {
+			s.retyped = append(s.retyped, retyped{Column: c, value: &s.row[i]})
+		}
 	}
 	return s
 }
 
 // Scan reads the current row. The result is valid until the cursor moves on.
-func (s *Scanner) Scan(r Row) ([]Value, error) { return s.row, r.Scan(s.dests...) }
+func (s *Scanner) Scan(r Row) ([]Value, error) {
+	err := r.Scan(s.dests...)
+	for i := 0; i < len(s.retyped) && err == nil; i++ {
+		c := &s.retyped[i]
+		c.buf, err = c.retype(c.value, c.buf)
+	}
+	return s.row, err
+}
 
 // sink is the rowbuf.Sink of one column. It goes by the type of each value, since a date column
 // may hold "infinity", and a SQLite column anything.

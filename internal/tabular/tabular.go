@@ -1,4 +1,4 @@
-// Package tabular writes the rows of a query as CSV, JSON Lines or Parquet without changing a value.
+// Package tabular writes the rows of a query as CSV, TSV, JSON Lines or Parquet without changing a value.
 //
 // A [Driver] turns column types into [Column]s, a [Scanner] reads each row into [Value]s,
 // and the [Encoder]s of a [File] turn those into blocks of bytes on as many goroutines as the caller
@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -19,11 +20,12 @@ type Format string
 // The formats.
 const (
 	CSV     Format = "csv"
+	TSV     Format = "tsv" // CSV with tabs for commas
 	JSONL   Format = "jsonl"
 	Parquet Format = "parquet"
 )
 
-// Compression is a codec. CSV and JSON Lines are compressed as a whole, and Parquet page by page.
+// Compression is a codec. The text formats are compressed as a whole, and Parquet page by page.
 type Compression string
 
 // The codecs. The empty Compression is none for text and Snappy for Parquet.
@@ -40,11 +42,24 @@ type Encoding struct {
 	// Spreadsheet starts a CSV file with a byte-order mark, and puts an apostrophe before each
 	// text that a spreadsheet would run as a formula.
 	Spreadsheet bool `json:"spreadsheet,omitempty"`
+	// Types holds the types that the user has chosen for some columns.
+	Types []Column `json:"types,omitempty"`
 }
 
+// Typed reports whether the format gives each column one type.
+func (e Encoding) Typed() bool { return e.Format == Parquet }
+
+// Binary reports whether the output is unfit for a terminal.
+func (e Encoding) Binary() bool { return e.Format == Parquet || e.Compression != "" }
+
 var (
-	formatNames = map[string]Format{"csv": CSV, "jsonl": JSONL, "ndjson": JSONL, "json": JSONL, "parquet": Parquet, "pq": Parquet}
+	formatNames = map[string]Format{"csv": CSV, "tsv": TSV, "tab": TSV, "jsonl": JSONL, "ndjson": JSONL, "json": JSONL, "parquet": Parquet, "pq": Parquet}
 	codecNames  = map[string]Compression{"gz": Gzip, "gzip": Gzip, "zst": Zstd, "zstd": Zstd, "none": None}
+
+	// foreignExtensions name formats and containers that no Encoding writes.
+	foreignExtensions = strings.Fields(`xlsx xls xlsm xlsb ods numbers xml html htm yaml yml toml pdf psv sql db sqlite sqlite3 duckdb
+		mdb accdb dbf avro orc arrow arrows feather ipc h5 hdf5 pkl pickle rds sav dta sas7bdat bson msgpack geojson
+		zip bz2 xz lz4 lzma lzo br sz snappy 7z rar tar tgz z`)
 )
 
 // Choose returns the encoding for a file or folder at path, which may be empty. A format or compression
@@ -63,7 +78,7 @@ func Choose(path, format, compression string, spreadsheet bool) (Encoding, error
 	var ok bool
 	if format != "" {
 		if e.Format, ok = formatNames[strings.ToLower(format)]; !ok {
-			return Encoding{}, fmt.Errorf("unknown format %q: use csv, jsonl or parquet", format)
+			return Encoding{}, fmt.Errorf("unknown format %q: use csv, tsv, jsonl or parquet", format)
 		}
 	}
 	if compression != "" {
@@ -74,12 +89,24 @@ func Choose(path, format, compression string, spreadsheet bool) (Encoding, error
 	switch {
 	case e.Format == Parquet && wrapped:
 		return Encoding{}, errors.New("a Parquet file is compressed inside: end its name with .parquet, and choose the codec with --compress")
-	case e.Format != CSV && spreadsheet:
-		return Encoding{}, fmt.Errorf("--spreadsheet is for CSV, and the format is %s", e.Format)
+	case e.Format != CSV && e.Format != TSV && spreadsheet:
+		return Encoding{}, fmt.Errorf("--spreadsheet is for CSV and TSV, and the format is %s", e.Format)
 	case e.Format != Parquet && e.Compression == None:
 		e.Compression = ""
 	}
 	return e, nil
+}
+
+// ForeignExtension returns the extension of path, with its dot, if it promises a format that is never written.
+func ForeignExtension(path string) string {
+	rest, ext := cutExtension(filepath.Clean(path))
+	if codecNames[ext] != "" {
+		_, ext = cutExtension(rest)
+	}
+	if slices.Contains(foreignExtensions, ext) {
+		return "." + ext
+	}
+	return ""
 }
 
 func cutExtension(path string) (rest, ext string) {
@@ -144,7 +171,7 @@ type Tally struct {
 // Create starts a file on w, with its header if the format has one.
 func (e Encoding) Create(w io.Writer, columns []Column) (File, error) {
 	if e.Format == Parquet {
-		return newParquetFile(w, columns, e), nil
+		return newParquetFile(w, columns, e, make([]bool, len(columns))), nil
 	}
 	f, err := newTextFile(w, columns, e)
 	if err != nil {

@@ -9,7 +9,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 )
 
-// textFile is a CSV or JSON Lines file. Each block is compressed by itself: both gzip and zstd read
+// textFile is a CSV, TSV or JSON Lines file. Each block is compressed by itself: both gzip and zstd read
 // a run of such pieces as one stream, so blocks can be compressed in parallel and the file can be
 // continued after any of them.
 type textFile struct {
@@ -18,6 +18,9 @@ type textFile struct {
 	columns  []Column
 	keys     [][]byte // what precedes each value in JSON Lines
 	zstd     *zstd.Encoder
+
+	separator byte
+	quoted    uint8
 }
 
 // sharedZstd is safe for concurrent use, and too large to make for each part file.
@@ -27,6 +30,7 @@ var sharedZstd = sync.OnceValues(func() (*zstd.Encoder, error) {
 
 func newTextFile(w io.Writer, columns []Column, e Encoding) (*textFile, error) {
 	f := &textFile{w: w, encoding: e, columns: columns}
+	f.separator, f.quoted = e.delimiting()
 	if e.Format == JSONL {
 		f.keys = jsonKeys(columns)
 	}
@@ -40,7 +44,7 @@ func newTextFile(w io.Writer, columns []Column, e Encoding) (*textFile, error) {
 // writeHeader commits a first block even if it is empty, because an empty file is not valid gzip.
 func (f *textFile) writeHeader() error {
 	e := &textEncoder{textFile: f}
-	if f.encoding.Format == CSV {
+	if f.encoding.Format != JSONL {
 		e.addCSVHeader()
 	}
 	if err := e.Seal(); err != nil {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	endian "encoding/binary"
 	"os"
 	"regexp"
 	"strconv"
@@ -34,5 +35,18 @@ func TestMemoryIsBounded(t *testing.T) {
 	p := start(t, "export", "--db", db.URL(), "--query", "SELECT id, repeat('x', 4000) FROM items", "--must-split", "--out", os.DevNull)
 	if mib := peak(t, p); mib == 0 || mib > 256 {
 		t.Errorf("the peak was %.0f MiB", mib)
+	}
+}
+
+func TestLongValuesInParquet(t *testing.T) {
+	long(t)
+	db := testdb.New(t, testdb.Postgres)
+	db.Numbered(t, "items", 200)
+	out := t.TempDir() + "/a.parquet"
+	mib := peak(t, start(t, "export", "--db", db.URL(), "--query", "SELECT id, repeat(md5(note), 32768) FROM items", "--out", out))
+	data := readFile(t, out)
+	footer := endian.LittleEndian.Uint32([]byte(data[len(data)-8:]))
+	if mib == 0 || mib > 256 || footer > 64<<10 {
+		t.Errorf("the peak was %.0f MiB, and the footer has %d bytes", mib, footer)
 	}
 }
