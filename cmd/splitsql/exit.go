@@ -8,12 +8,14 @@ import (
 	"os/signal"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/splitsql/splitsql"
 	"github.com/splitsql/splitsql/internal/export"
 	"github.com/splitsql/splitsql/internal/redact"
+	"github.com/splitsql/splitsql/internal/tabular"
 )
 
 // Exit codes. A signal gives exitSignal plus its number, as in a shell.
@@ -57,6 +59,8 @@ func exitCode(err error) int {
 	switch {
 	case err == nil:
 		return exitOK
+	case errors.As(err, new(tabular.UnknownColumnError)):
+		return exitUsage
 	case errors.Is(err, export.ErrLocked):
 		return exitLocked
 	case errors.Is(err, export.ErrStateMismatch), errors.Is(err, splitsql.ErrCheckpointMismatch),
@@ -81,6 +85,29 @@ func untilSignal(parent context.Context) context.Context {
 		cancel(cause)
 	}()
 	return ctx
+}
+
+// abandonable returns the result of fn, unless fn is still running a second after ctx has ended. It
+// is for a system call that heeds no context, in a process that is about to exit.
+func abandonable[T any](ctx context.Context, fn func() (T, error)) (T, error) {
+	var result, none T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		result, err = fn()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return result, err
+	case <-ctx.Done():
+	}
+	select {
+	case err := <-done:
+		return result, err
+	case <-time.After(time.Second):
+		return none, context.Cause(ctx)
+	}
 }
 
 // advisedError is an error and what to do about it. The advice outlasts a signal, which replaces the error.
@@ -112,7 +139,8 @@ func execute(ctx context.Context, root *cobra.Command) int {
 	if advised.advice != "" {
 		message += "; " + advised.advice
 	}
-	root.PrintErrln("splitsql: " + message)
+	// Standard error may be the same full pipe as standard output.
+	_, _ = abandonable(ctx, func() (int, error) { return fmt.Fprintln(root.ErrOrStderr(), "splitsql: "+message) })
 	return exitCode(err)
 }
 

@@ -1,11 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -32,6 +34,7 @@ type exportFlags struct {
 	source                     sourceFlags
 	scan                       scanFlags
 	out, format, compress      string
+	types                      []string
 	rate                       int
 	resume, spreadsheet, quiet bool
 }
@@ -40,7 +43,7 @@ func newExportCommand() *cobra.Command {
 	var f exportFlags
 	cmd := &cobra.Command{
 		Use:   "export --db URL (--table NAME | --query SQL | --file FILE) --out PATH",
-		Short: "Write a table or a query to CSV, JSON Lines or Parquet",
+		Short: "Write a table or a query to CSV, TSV, JSON Lines or Parquet",
 		Long: `Export reads a table or a query in parallel and writes it with no value changed. The output
 appears under its name only when it is complete. Rows keep their order if the query has an ORDER BY.
 
@@ -58,14 +61,15 @@ appears under its name only when it is complete. Rows keep their order if the qu
 	f.source.register(cmd)
 	flags := cmd.Flags()
 	flags.StringVarP(&f.out, "out", "o", "", "write to `PATH`: a file, a folder of parts if it ends in /, or - for standard output")
-	flags.StringVar(&f.format, "format", "", "`FORMAT` is csv, jsonl or parquet (default: by the extension, else csv)")
+	flags.StringVar(&f.format, "format", "", "`FORMAT` is csv, tsv, jsonl or parquet (default: by the extension, else csv)")
 	flags.StringVar(&f.compress, "compress", "", "`CODEC` is gzip, zstd or none (default: by the extension; Snappy for Parquet)")
+	registerTypes(cmd, &f.types)
 	flags.BoolVar(&f.spreadsheet, "spreadsheet", false, "write CSV for Excel: a byte-order mark, and formulas made inert")
 	flags.BoolVar(&f.resume, "resume", false, "save progress, and continue from what an earlier run saved")
 	flags.IntVar(&f.rate, "rate", 0, "export at most `N` rows a second")
 	f.scan.register(cmd)
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "show no progress and no summary")
-	completeWith(cmd, "format", "csv", "jsonl", "parquet")
+	completeWith(cmd, "format", "csv", "tsv", "jsonl", "parquet")
 	completeWith(cmd, "compress", "gzip", "zstd", "none")
 	completeWith(cmd, "rate")
 
@@ -86,7 +90,9 @@ appears under its name only when it is complete. Rows keep their order if the qu
 		}
 		defer func() { _ = r.reading.Close() }()
 		if isStream(f.out) {
-			return r.toStream(cmd.Context())
+			// Nothing interrupts a write to a full pipe, or the opening of one that has no reader.
+			_, err := abandonable(cmd.Context(), func() (struct{}, error) { return struct{}{}, r.toStream(cmd.Context()) })
+			return err
 		}
 		return r.toTarget(cmd.Context())
 	}
@@ -96,6 +102,9 @@ appears under its name only when it is complete. Rows keep their order if the qu
 func (f *exportFlags) request(cmd *cobra.Command) (*exportRequest, error) {
 	r := &exportRequest{exportFlags: f, stdout: cmd.OutOrStdout(), display: newDisplay(cmd.ErrOrStderr(), f.quiet), started: time.Now()}
 	encoding, err := tabular.Choose(f.out, f.format, f.compress, f.spreadsheet)
+	if err == nil {
+		encoding.Types, err = tabular.ParseTypes(f.types)
+	}
 	if err != nil {
 		return nil, withCode(exitUsage, err)
 	}
@@ -109,8 +118,12 @@ func (f *exportFlags) request(cmd *cobra.Command) (*exportRequest, error) {
 		return nil, usageErrorf("--rate is %d, and must not be negative", f.rate)
 	case f.resume && isStream(f.out):
 		return nil, usageErrorf("--resume needs a file or a folder: what went to a stream cannot be taken back")
-	case f.out == "-" && isTerminal(r.stdout) && encoding.Extension() != ".csv" && encoding.Extension() != ".jsonl":
+	case f.out == "-" && isTerminal(r.stdout) && encoding.Binary():
 		return nil, usageErrorf("this output is binary, and standard output is a terminal; redirect it, or give --out a file")
+	}
+	if ext := tabular.ForeignExtension(f.out); ext != "" {
+		r.display.warnf("splitsql does not write %s, so %s will hold %s; the formats are csv, tsv, jsonl and parquet, compressed as .gz or .zst",
+			ext, f.out, strings.ToUpper(string(encoding.Format)))
 	}
 	r.options.Logger = r.display.logger()
 	r.write = export.Options{Encoding: encoding, Rate: f.rate, Stats: new(export.Stats)}
@@ -126,7 +139,6 @@ func (r *exportRequest) connect(cmd *cobra.Command) (err error) {
 		_ = r.reading.Close()
 		return usageErrorf("--out %s would overwrite what the export reads", r.out)
 	}
-	r.write.Driver = r.reading.Values()
 	return nil
 }
 
@@ -149,11 +161,15 @@ func (f *exportFlags) overwritesInput(sqliteFile string) bool {
 	return false
 }
 
-// cursor starts the query, or continues it if from has been saved.
-func (r *exportRequest) cursor(ctx context.Context, from export.State) (*splitsql.Cursor, error) {
+// cursor starts the query, or continues it if from has been saved. It completes r.write.
+func (r *exportRequest) cursor(ctx context.Context, from export.State) (_ *splitsql.Cursor, err error) {
 	query, args := r.reading.query, r.reading.args
-	if from.Columns != nil {
+	if from.Columns != nil { // their types stand, and need no guess
+		r.write.Driver = r.reading.Values()
 		return splitsql.Wrap(r.reading.DB.DB, r.options).Resume(ctx, from.Checkpoint, query, args...)
+	}
+	if r.write, err = r.reading.typed(ctx, r.write, r.display); err != nil {
+		return nil, err
 	}
 	return startScan(r.reading, r.options, func(db *splitsql.DB) (*splitsql.Cursor, error) {
 		return db.ParallelQuery(ctx, query, args...)
@@ -208,8 +224,7 @@ func (r *exportRequest) fill(ctx context.Context, target *export.Target) (err er
 	var job *export.Job
 	var state export.State
 	if r.resume {
-		job = export.NewJob(r.reading.URL.Identity(), r.reading.query, r.source.args, r.write.Encoding)
-		if state, err = target.Load(job); err != nil {
+		if job, state, err = r.load(target); err != nil {
 			return err
 		}
 	}
@@ -228,6 +243,28 @@ func (r *exportRequest) fill(ctx context.Context, target *export.Target) (err er
 	r.write.Stats.Formulas.Store(state.Formulas)
 	r.summarize(r.out, state.Rows(), size)
 	return nil
+}
+
+// load returns the saved state. If the first release saved it for the same command line, the export
+// ends as it began: with the former query, and with commas in a file named .tsv.
+func (r *exportRequest) load(target *export.Target) (*export.Job, export.State, error) {
+	identity := r.reading.URL.Identity()
+	job := export.NewJob(identity, r.reading.query, r.source.args, r.write.Encoding)
+	state, err := target.Load(job)
+	if !errors.Is(err, export.ErrStateMismatch) {
+		return job, state, err
+	}
+	query, encoding := cmp.Or(r.reading.former, r.reading.query), r.write.Encoding
+	if encoding.Format == tabular.TSV && r.format == "" {
+		encoding.Format = tabular.CSV
+	}
+	former := export.NewJob(identity, query, r.source.args, encoding)
+	if state, formerErr := target.Load(former); formerErr == nil {
+		r.display.warnf("the export ends as it began, though a new one would differ in its separator, its invisible columns or the line ends of its query")
+		r.reading.query, r.write.Encoding = query, encoding
+		return former, state, nil
+	}
+	return job, state, err
 }
 
 func (r *exportRequest) read(ctx context.Context, target *export.Target, job *export.Job, from export.State) (export.State, error) {

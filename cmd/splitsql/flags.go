@@ -2,8 +2,6 @@ package main
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -11,12 +9,14 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/spf13/cobra"
 
 	"github.com/splitsql/splitsql"
 	_ "github.com/splitsql/splitsql/dialects/pgxwire" // PostgreSQL's fast path
 	"github.com/splitsql/splitsql/internal/source"
+	"github.com/splitsql/splitsql/internal/tabular"
 )
 
 const databaseVariable = "SPLITSQL_DB"
@@ -50,7 +50,9 @@ func (f *sourceFlags) register(cmd *cobra.Command) {
 // url returns the database's URL, password included, from --db or the environment.
 func (f *sourceFlags) url() (string, error) {
 	raw := cmp.Or(f.db, os.Getenv(databaseVariable))
-	if raw == "" {
+	if raw == "" && cmp.Or(os.Getenv("PGHOST"), os.Getenv("PGDATABASE"), os.Getenv("PGSERVICE")) != "" {
+		return "", usageErrorf("no database: give --db postgres:// for the one that PGHOST and PGDATABASE name, or another --db URL, or set %s", databaseVariable)
+	} else if raw == "" {
 		return "", usageErrorf("no database: give --db URL, or set %s", databaseVariable)
 	}
 	if _, err := source.Parse(raw); err != nil {
@@ -61,7 +63,13 @@ func (f *sourceFlags) url() (string, error) {
 
 // statement checks the flags without connecting, and returns the SQL of --query or --file. It is
 // empty for --table. Call it once, since it may read stdin.
-func (f *sourceFlags) statement(stdin io.Reader) (string, error) {
+func (f *sourceFlags) statement(cmd *cobra.Command) (string, error) {
+	text, err := f.text(cmd)
+	return strings.TrimSpace(text), err
+}
+
+// text is statement with its leading blank lines, which count in a message that names a line.
+func (f *sourceFlags) text(cmd *cobra.Command) (string, error) {
 	given := slices.DeleteFunc([]string{f.table, f.query, f.file}, func(s string) bool { return strings.TrimSpace(s) == "" })
 	switch {
 	case len(given) != 1:
@@ -69,10 +77,14 @@ func (f *sourceFlags) statement(stdin io.Reader) (string, error) {
 	case f.table != "" && len(f.args) > 0:
 		return "", usageErrorf("--arg needs a --query or a --file with placeholders")
 	case f.file == "":
-		return strings.TrimSpace(f.query), nil
+		return strings.TrimRightFunc(f.query, unicode.IsSpace), nil
 	}
-	if f.file != "-" {
-		file, err := os.Open(f.file)
+	return abandonable(cmd.Context(), func() (string, error) { return readStatement(f.file, cmd.InOrStdin()) })
+}
+
+func readStatement(path string, stdin io.Reader) (string, error) {
+	if path != "-" {
+		file, err := os.Open(path)
 		if err != nil {
 			return "", fmt.Errorf("--file: %w", err)
 		}
@@ -81,22 +93,14 @@ func (f *sourceFlags) statement(stdin io.Reader) (string, error) {
 	}
 	query, err := source.ReadSQL(stdin)
 	if err != nil {
-		return "", fmt.Errorf("--file %s: %w", f.file, err)
+		return "", fmt.Errorf("--file %s: %w", path, err)
 	}
-	return query, nil
-}
-
-// reading is an open database and a query that only reads it. Close it when done.
-type reading struct {
-	*source.DB
-	query      string
-	args       []any
-	wholeTable bool
+	return strings.TrimRightFunc(query, unicode.IsSpace), nil
 }
 
 // open connects as the flags say.
 func (f *sourceFlags) open(cmd *cobra.Command) (*reading, error) {
-	query, err := f.statement(cmd.InOrStdin())
+	text, err := f.text(cmd)
 	if err != nil {
 		return nil, err
 	}
@@ -104,42 +108,17 @@ func (f *sourceFlags) open(cmd *cobra.Command) (*reading, error) {
 	if err != nil {
 		return nil, err
 	}
-	return openReading(cmd.Context(), url, f.table, query, f.args)
-}
-
-// openReading connects to url in order to read a table or, if that is empty, a query.
-func openReading(ctx context.Context, url, table, query string, args []string) (*reading, error) {
-	db, err := source.Open(ctx, url)
-	if err != nil {
-		return nil, err
+	// The check gets the blank lines before the statement, so that it counts lines as an editor does.
+	query := strings.TrimSpace(text)
+	lines := strings.Repeat("\n", strings.Count(strings.TrimSuffix(text, query), "\n"))
+	r, err := openReading(cmd.Context(), newDisplay(cmd.ErrOrStderr(), true), url, f.table, lines+query, f.args)
+	if err == nil && query != "" {
+		r.query = query
 	}
-	wholeTable := query == ""
-	if wholeTable {
-		query, err = db.TableQuery(ctx, table)
-	} else if err = db.CheckRead(ctx, query); errors.Is(err, source.ErrNotARead) {
-		err = withCode(exitUsage, err)
+	if err == nil && f.file != "" {
+		r.former = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(query)
 	}
-	if err != nil {
-		_ = db.Close()
-		return nil, err
-	}
-	return &reading{DB: db, query: query, args: db.Args(args), wholeTable: wholeTable}, nil
-}
-
-// startScan calls start with the pool wrapped in opts. A table that is read for --resume is split
-// even if it is small, because a resume by key, unlike one by count, survives changes to its rows.
-func startScan[T any](r *reading, opts splitsql.Options, start func(*splitsql.DB) (T, error)) (T, error) {
-	if opts.Snapshot == splitsql.SnapshotRequired {
-		opts.Workers = r.SnapshotWorkers(opts.Workers)
-	}
-	if r.wholeTable && opts.Guarantee == splitsql.ExactlyOnce && !opts.MustSplit {
-		split := opts
-		split.MustSplit = true
-		if result, err := start(splitsql.Wrap(r.DB.DB, split)); !errors.Is(err, splitsql.ErrUnsplittable) {
-			return result, err
-		}
-	}
-	return start(splitsql.Wrap(r.DB.DB, opts))
+	return r, err
 }
 
 // scanFlags set the library's options: --workers, --key, --chunk-rows, --snapshot and --must-split.
@@ -211,6 +190,12 @@ func noArguments(_ *cobra.Command, args []string) error {
 		return fmt.Errorf("unexpected argument %q", args[0])
 	}
 	return nil
+}
+
+// registerTypes adds --type.
+func registerTypes(cmd *cobra.Command, types *[]string) {
+	cmd.Flags().StringArrayVar(types, "type", nil, "write a column as another type, by `COLUMN=TYPE`; repeat for each. TYPE is "+tabular.TypeList)
+	completeWith(cmd, "type")
 }
 
 // completeWith makes the shell offer these values for a flag, and no file names.

@@ -110,7 +110,7 @@ func jobError(err error) error {
 	return unprefixedError{err}
 }
 
-const passwordAdvice = "give each run the password with --db URL or $" + databaseVariable + ", or in $PGPASSWORD, ~/.pgpass or $MYSQL_PWD"
+const passwordAdvice = "give each run the password with --db URL or $" + databaseVariable + ", or in $PGPASSWORD, ~/.pgpass, $MYSQL_PWD or ~/.my.cnf"
 
 func notePassword(d *display, url string) {
 	if u, err := source.Parse(url); err == nil && u.HasPassword() {

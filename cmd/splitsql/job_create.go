@@ -30,19 +30,21 @@ the server fills. Elsewhere, --lag must be longer than any transaction that writ
 		"lag":      flags.String("lag", "", "wait `DURATION`, such as 30s, for rows that are yet to commit"),
 		"value":    flags.String("value", "", "start above `VALUE` (default: from the beginning)"),
 		"out":      flags.StringP("out", "o", "", "add part files to the folder `DIR`"),
-		"format":   flags.String("format", "csv", "`FORMAT` is csv, jsonl or parquet"),
+		"format":   flags.String("format", "csv", "`FORMAT` is csv, tsv, jsonl or parquet"),
 		"compress": flags.String("compress", "", "`CODEC` is gzip, zstd or none (default: none; Snappy for Parquet)"),
 	}
+	var types []string
+	registerTypes(cmd, &types)
 	workers := flags.Int64("workers", 4, "read over at most `N` connections")
 	rate := flags.Int64("rate", 0, "export at most `N` rows a second")
 	for _, name := range []string{"column", "lag", "out"} {
 		cobra.CheckErr(cmd.MarkFlagRequired(name))
 	}
-	completeWith(cmd, "format", "csv", "jsonl", "parquet")
+	completeWith(cmd, "format", "csv", "tsv", "jsonl", "parquet")
 	completeWith(cmd, "compress", "gzip", "zstd", "none")
 
 	cmd.RunE = withStore(func(cmd *cobra.Command, store *jobs.Store, args []string) error {
-		query, err := from.statement(cmd.InOrStdin())
+		query, err := from.statement(cmd)
 		if err != nil {
 			return err
 		}
@@ -60,9 +62,11 @@ the server fills. Elsewhere, --lag must be longer than any transaction that writ
 		if *rate != 0 {
 			values["rate"] = *rate
 		}
-		for _, arg := range from.args {
-			list, _ := values["args"].([]any)
-			values["args"] = append(list, arg)
+		for name, items := range map[string][]string{"args": from.args, incremental.Types: types} {
+			for _, item := range items {
+				list, _ := values[name].([]any)
+				values[name] = append(list, item)
+			}
 		}
 		inputs, err := incremental.Declare(values)
 		if err != nil {

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"regexp"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -29,7 +30,7 @@ func newJobRunCommand() *cobra.Command {
 it finishes that run's work first. Two runs of one job exclude each other.
 
 The store holds no password. Give it in --db or $` + databaseVariable + `, as a URL of the job's own
-database, or in $PGPASSWORD, ~/.pgpass or $MYSQL_PWD.
+database, or in $PGPASSWORD, ~/.pgpass, $MYSQL_PWD or ~/.my.cnf.
 
 ` + exitCodesHelp,
 		Args: jobName(0),
@@ -102,12 +103,19 @@ func (r *jobRun) work(ctx context.Context, claim *jobs.Claim) error {
 	if r.export.Resumed {
 		r.display.infof("Resuming the work of a run that was stopped.")
 	}
+	write, err := from.typed(ctx, export.Options{Encoding: settings.Encoding, Rate: settings.Rate, Stats: &r.stats}, r.display)
+	if err != nil {
+		return err
+	}
 	defer r.display.track(0, 0, r.stats.Rows.Load)()
 	db := splitsql.Wrap(from.DB.DB, splitsql.Options{
 		Workers: settings.Workers, Memory: bufferedRows, Guarantee: splitsql.ExactlyOnce, Logger: r.logger(),
 	})
-	return r.export.Export(ctx, incremental.Source{DB: db, Query: from.query, Args: from.args},
-		export.Options{Driver: from.Values(), Encoding: settings.Encoding, Rate: settings.Rate, Stats: &r.stats})
+	err = r.export.Export(ctx, incremental.Source{DB: db, Query: from.query, Former: from.former, Args: from.args}, write)
+	if changes := r.export.ColumnChanges; len(changes) > 0 {
+		r.display.warnf("the new parts have other columns than those before them: %s", strings.Join(changes, ", "))
+	}
+	return err
 }
 
 // logger also shows what a window is waiting for, unless the run is quiet.
@@ -123,7 +131,7 @@ func (r *jobRun) open(ctx context.Context, s incremental.Settings) (*reading, er
 	if err != nil {
 		return nil, withCode(exitUsage, err)
 	}
-	from, err := openReading(ctx, url, s.Table, s.Query, s.Args)
+	from, err := openReading(ctx, r.display, url, s.Table, s.Query, s.Args)
 	if err != nil && url == s.DB && deniedAccess.MatchString(err.Error()) {
 		return nil, advise(err, "the store holds no password: "+passwordAdvice)
 	}

@@ -1,4 +1,4 @@
-// Command splitsql exports the result of a query to CSV, JSON Lines or Parquet, reading it in
+// Command splitsql exports the result of a query to CSV, TSV, JSON Lines or Parquet, reading it in
 // parallel. docs/cli.md is its manual.
 package main
 
@@ -34,7 +34,7 @@ func newRootCommand() *cobra.Command {
 		Use:   "splitsql",
 		Short: "Read large SQL queries in parallel, and export them exactly",
 		Long: `splitsql reads a query from PostgreSQL, MySQL, MariaDB, SQL Server or SQLite over several
-connections, and writes it as CSV, JSON Lines or Parquet. It never writes to that database.
+connections, and writes it as CSV, TSV, JSON Lines or Parquet. It never writes to that database.
 
 ` + exitCodesHelp,
 		Example: `  splitsql demo

@@ -111,7 +111,7 @@ func (e *fleetExport) describe(cmd *cobra.Command) error {
 	case e.inFlight < 0 || e.inFlight > mostInFlight:
 		return usageErrorf("--in-flight is %d, and must be from 1 to %d", e.inFlight, mostInFlight)
 	}
-	query, err := e.source.statement(cmd.InOrStdin())
+	query, err := e.source.statement(cmd)
 	if err != nil {
 		return err
 	}

@@ -84,6 +84,9 @@ func (f *workerFlags) run(cmd *cobra.Command) error {
 		return err
 	}
 	defer func() { _ = db.Close() }()
+	for _, warning := range db.Warnings {
+		display.warnf("%s", warning)
+	}
 
 	fatal := make(chan error, 1)
 	opts := temporal.WorkerOptions(f.parts)

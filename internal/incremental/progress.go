@@ -11,6 +11,7 @@ import (
 
 	"github.com/splitsql/splitsql"
 	"github.com/splitsql/splitsql/internal/export"
+	"github.com/splitsql/splitsql/internal/tabular"
 )
 
 const progressVersion = 1
@@ -28,6 +29,9 @@ type progress struct {
 	Dir    string        `json:"dir"`
 	Prefix string        `json:"prefix"`
 	Parts  []export.Part `json:"parts,omitempty"`
+
+	// Columns are those of the last part that any run wrote, if that is known.
+	Columns []tabular.Column `json:"columns,omitempty"`
 }
 
 func decodeProgress(stored any) (progress, error) {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -22,6 +23,8 @@ type Source struct {
 	DB    *splitsql.DB // with the guarantee ExactlyOnce
 	Query string
 	Args  []any
+	// Former, if set, is how an earlier release spelled Query. A window that began with it ends with it.
+	Former string
 }
 
 // Run is one run of an export.
@@ -34,6 +37,8 @@ type Run struct {
 	Resumed bool
 	// LastValue is the mark up to which every row is in the folder, or empty.
 	LastValue string
+	// ColumnChanges says how the columns of the run's parts differ from those of the parts before.
+	ColumnChanges []string
 }
 
 // Start takes over from the job's last run, and puts that run's files in order.
@@ -105,6 +110,9 @@ func (r *Run) window(ctx context.Context, from Source, opts export.Options) erro
 	if errors.Is(err, splitsql.ErrCheckpointMismatch) && r.progress.Checkpoint.Done() {
 		r.beginAfterLastValue()
 		cur, err = r.follow(ctx, from)
+	} else if errors.Is(err, splitsql.ErrCheckpointMismatch) && from.Former != "" {
+		from.Query = from.Former
+		cur, err = r.follow(ctx, from)
 	}
 	if err != nil {
 		return err
@@ -149,6 +157,11 @@ func (e rewordedError) Unwrap() error { return e.error }
 func (r *Run) save(ctx context.Context, state export.State) error {
 	next := r.progress
 	next.Checkpoint, next.Parts = state.Checkpoint, state.Parts
+	changes := r.ColumnChanges
+	if len(state.Parts) > len(r.progress.Parts) {
+		next.Columns = state.Columns
+		changes = slices.Concat(changes, columnChanges(r.progress.Columns, state.Columns, r.settings.Encoding.Typed()))
+	}
 	text, err := next.encode()
 	if err != nil {
 		return err
@@ -158,18 +171,18 @@ func (r *Run) save(ctx context.Context, state export.State) error {
 	for i, part := range state.Parts {
 		files[i] = part.Name
 	}
-	err = r.claim.Save(ctx, jobs.Progress{
-		Inputs: map[string]any{Checkpoint: text, LastValue: orNil(last)},
-		Rows:   state.Rows(),
-		Outputs: []jobs.Output{
-			{Side: jobs.Reading, Name: LastValue, Value: orNil(last)},
-			{Side: jobs.Reading, Name: "resumed", Value: r.Resumed},
-			{Side: jobs.Writing, Name: "files", Value: files},
-			{Side: jobs.Writing, Name: "bytes", Value: state.Bytes()},
-		},
-	})
+	outputs := []jobs.Output{
+		{Side: jobs.Reading, Name: LastValue, Value: orNil(last)},
+		{Side: jobs.Reading, Name: "resumed", Value: r.Resumed},
+		{Side: jobs.Writing, Name: "files", Value: files},
+		{Side: jobs.Writing, Name: "bytes", Value: state.Bytes()},
+	}
+	if len(changes) > 0 {
+		outputs = append(outputs, jobs.Output{Side: jobs.Writing, Name: "columns_changed", Value: changes})
+	}
+	err = r.claim.Save(ctx, jobs.Progress{Inputs: map[string]any{Checkpoint: text, LastValue: orNil(last)}, Rows: state.Rows(), Outputs: outputs})
 	if err == nil {
-		r.progress, r.LastValue = next, last
+		r.progress, r.LastValue, r.ColumnChanges = next, last, changes
 	}
 	return err
 }

@@ -22,6 +22,9 @@ const (
 	Checkpoint = "checkpoint"
 )
 
+// Types is the input that holds COLUMN=TYPE settings. Jobs of the first release lack it.
+const Types = "types"
+
 var declaration = []jobs.Input{
 	{Name: "db", Type: jobs.String, Editor: jobs.UserOnly},
 	{Name: "table", Type: jobs.String, Editor: jobs.UserOnly},
@@ -34,6 +37,7 @@ var declaration = []jobs.Input{
 	{Name: "out", Type: jobs.String, Editor: jobs.UserOnly},
 	{Name: "format", Type: jobs.String, Editor: jobs.UserOnly},
 	{Name: "compress", Type: jobs.String, Editor: jobs.UserOnly},
+	{Name: Types, Type: jobs.List, Editor: jobs.UserOnly},
 	{Name: "workers", Type: jobs.Integer, Editor: jobs.UserOnly},
 	{Name: "rate", Type: jobs.Integer, Editor: jobs.UserOnly},
 	{Name: Checkpoint, Type: jobs.String, Editor: jobs.JobOnly},
@@ -42,8 +46,12 @@ var declaration = []jobs.Input{
 // Is reports whether job is an incremental export, and not one that a program declared.
 func Is(job jobs.Job) bool {
 	return !slices.ContainsFunc(declaration, func(want jobs.Input) bool {
-		return !slices.ContainsFunc(job.Inputs, func(in jobs.Input) bool { return in.Name == want.Name && in.Type == want.Type })
+		return want.Name != Types && !has(job, want.Name, want.Type)
 	})
+}
+
+func has(job jobs.Job, input string, t jobs.Type) bool {
+	return slices.ContainsFunc(job.Inputs, func(in jobs.Input) bool { return in.Name == input && in.Type == t })
 }
 
 // Declare returns the inputs of a new export, with the user's values.
@@ -64,6 +72,9 @@ func Declare(values map[string]any) ([]jobs.Input, error) {
 // the other.
 func Revise(job jobs.Job, edit map[string]any) (map[string]any, error) {
 	edit = maps.Clone(edit)
+	if _, edited := edit[Types]; edited && !has(job, Types, jobs.List) {
+		return nil, errors.New("this job was created by a version without types; create a new one with --type, and with its last_value as --value")
+	}
 	if raw, ok := edit["db"].(string); ok {
 		u, err := source.Parse(raw)
 		if err != nil {
@@ -141,6 +152,14 @@ func parse(value func(input string) any) (s Settings, err error) {
 	case s.Workers < 0 || s.Rate < 0:
 		return s, errors.New("workers and rate must not be negative")
 	}
-	s.Encoding, err = tabular.Choose("", text("format"), text("compress"), false)
+	if s.Encoding, err = tabular.Choose("", text("format"), text("compress"), false); err != nil {
+		return s, err
+	}
+	list, _ := value(Types).([]any)
+	settings := make([]string, len(list))
+	for i, setting := range list {
+		settings[i] = fmt.Sprint(setting)
+	}
+	s.Encoding.Types, err = tabular.ParseTypes(settings)
 	return s, err
 }

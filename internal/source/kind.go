@@ -2,6 +2,7 @@ package source
 
 import (
 	"context"
+	"net/url"
 
 	"github.com/splitsql/splitsql/dialects"
 	"github.com/splitsql/splitsql/internal/dialect"
@@ -16,10 +17,18 @@ type kind struct {
 	open   func(ctx context.Context, db *DB, readOnly bool) error
 	values tabular.Driver
 
+	// complete, if set, makes explicit what a URL leaves to the conventions of the database's clients.
+	complete func(*url.URL)
 	// quotes, if set, replace the dialect's.
 	quotes [2]string
 	// bind turns an argument into a bind value. If it is nil, the server converts the text.
 	bind func(text string) any
+	// allColumns, if set, lists the columns of a table if SELECT * leaves some out.
+	allColumns func(ctx context.Context, db *DB, table string) ([]string, error)
+	// guess, if set, is DB.Guess.
+	guess func(ctx context.Context, db *DB, query string, args []any, given []tabular.Column) (map[int]tabular.Type, error)
+	// wideSpaces is true if the server may take spaces outside ASCII for spaces.
+	wideSpaces bool
 	// snapshotWorkers, if not 0, is the most read-only connections that can share a snapshot.
 	snapshotWorkers int
 }

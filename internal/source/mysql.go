@@ -5,20 +5,24 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
-	"os"
+	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/go-sql-driver/mysql"
 
 	"github.com/splitsql/splitsql/dialects"
+	"github.com/splitsql/splitsql/internal/dialect"
 	"github.com/splitsql/splitsql/internal/tabular"
 )
 
 var mysqlKind = &kind{
-	dialect: dialects.MySQL,
-	open:    openMySQL,
-	values:  tabular.Driver{Column: mysqlTypes.Column, Offsets: true},
+	dialect:    dialects.MySQL,
+	open:       openMySQL,
+	values:     tabular.Driver{Column: mysqlTypes.Column, Offsets: true},
+	allColumns: mysqlColumns,
 }
 
 // mysqlTypes leaves TIME as text, being a duration of up to 838 hours either way. BIT cannot safely
@@ -36,48 +40,91 @@ func openMySQL(ctx context.Context, db *DB, readOnly bool) error {
 	if err != nil {
 		return err
 	}
+	variables := slices.Sorted(maps.Keys(config.Params))
 	if readOnly {
-		// TIMESTAMP values are exact only in UTC: elsewhere an hour repeats each autumn.
-		if zone, set := config.Params["time_zone"]; set && !strings.Contains(zone, "00:00") && !strings.Contains(zone, "UTC") {
-			return badOptions(errors.New("remove time_zone: sessions run in UTC, which keeps TIMESTAMP values exact"))
+		if err := exactMySQL(config, db.URL); err != nil {
+			return badOptions(err)
 		}
-		config.Params["time_zone"] = "'+00:00'"
-		config.ParseTime, config.Loc = false, time.UTC // parsing turns a zero date into the year 1
-		config.InterpolateParams, config.MultiStatements = false, false
 	}
-	connector, err := mysql.NewConnector(config)
-	if err != nil {
-		return badOptions(err)
+	borrowed := config.Passwd == "" && borrowLogin(config)
+	db.DB, err = connectMySQL(ctx, config, readOnly)
+	const denied, syntax, unknownVariable, wrongValue, wrongType = 1045, 1064, 1193, 1231, 1232
+	if borrowed && isMySQLError(err, denied) { // the file may be meant for another server
+		config.Passwd = ""
+		if pool, again := connectMySQL(ctx, config, readOnly); again == nil {
+			db.DB, err = pool, nil
+		} else {
+			err = fmt.Errorf("with the password from ~/.my.cnf: %w", err)
+		}
 	}
-	if readOnly {
-		connector = adaptedConnector{connector, newMySQLConn}
+	if len(variables) > 0 && isMySQLError(err, syntax, unknownVariable, wrongValue, wrongType) {
+		return badOptions(fmt.Errorf("the driver does not know %s, and the server refuses to set it as a variable; "+
+			"remove it, or write text in quotes, as in sql_mode=%%27ANSI%%27: %w", strings.Join(variables, " or "), err))
 	}
-	db.DB, err = verified(ctx, sql.OpenDB(connector), "SELECT 1", new(int))
 	return err
 }
 
-func mysqlConfig(u *URL) (*mysql.Config, error) {
-	// dburl adds options of its own, such as sql_mode=ansi, which would change what a query means.
-	dsn := u.dsn
-	if start := strings.LastIndex(dsn, ")/"); start >= 0 {
-		path, _, _ := strings.Cut(dsn[start:], "?")
-		dsn = dsn[:start] + path
+func isMySQLError(err error, numbers ...uint16) bool {
+	refusal, ok := errors.AsType[*mysql.MySQLError](err)
+	return ok && slices.Contains(numbers, refusal.Number)
+}
+
+// exactMySQL sets up sessions that give every row, and each value unchanged.
+func exactMySQL(config *mysql.Config, u *URL) error {
+	// TIMESTAMP values are exact only in UTC: elsewhere an hour repeats each autumn.
+	if zone, set := config.Params["time_zone"]; set && !strings.Contains(zone, "00:00") && !strings.Contains(zone, "UTC") {
+		return errors.New("remove time_zone: sessions run in UTC, which keeps TIMESTAMP values exact")
 	}
-	config, err := mysql.ParseDSN(dsn + "?" + u.parsed.Query().Encode())
+	config.Params["time_zone"] = "'+00:00'"
+	config.ParseTime, config.Loc = false, time.UTC // parsing turns a zero date into the year 1
+	config.InterpolateParams, config.MultiStatements = false, false
+	if _, set := config.Params["sql_select_limit"]; !set {
+		config.Params["sql_select_limit"] = "18446744073709551615"
+	}
+	// Naming the character set gives the server's own collation for it, which its views were made
+	// with. The three-byte utf8 would turn an emoji into a question mark.
+	if charset := strings.ToLower(u.parsed.Query().Get("charset")); config.Collation == "" && (charset == "" || strings.HasPrefix(charset, "utf8")) {
+		return config.Apply(mysql.Charset("utf8mb4", ""))
+	}
+	return nil
+}
+
+func connectMySQL(ctx context.Context, config *mysql.Config, readOnly bool) (*sql.DB, error) {
+	connector, err := mysql.NewConnector(config)
 	if err != nil {
 		return nil, badOptions(err)
 	}
-	if config.Passwd == "" {
-		config.Passwd = os.Getenv("MYSQL_PWD")
+	adapt := func(ctx context.Context, conn fullConn) (driver.Conn, error) {
+		if err := autocommit(ctx, conn); err != nil || !readOnly {
+			return conn, err
+		}
+		return newMySQLConn(ctx, conn)
 	}
-	if config.Timeout == 0 {
-		config.Timeout = connectTimeout
+	return verified(ctx, sql.OpenDB(adaptedConnector{connector, adapt}), "SELECT 1", new(int))
+}
+
+// autocommit keeps a pooled connection from staying in a transaction that nobody began, where it
+// would go on seeing the past. The URL, the server's defaults and init_connect can each cause that.
+func autocommit(ctx context.Context, conn fullConn) error {
+	_, err := conn.ExecContext(ctx, "SET autocommit = 1, completion_type = 0", nil)
+	if errors.As(err, new(*mysql.MySQLError)) { // not all that speak the protocol have the second
+		_, err = conn.ExecContext(ctx, "SET autocommit = 1", nil)
 	}
-	if config.Params == nil {
-		config.Params = map[string]string{}
+	return err
+}
+
+// mysqlColumns lists a table's columns if one is INVISIBLE.
+func mysqlColumns(ctx context.Context, db *DB, table string) (names []string, err error) {
+	records, err := dialect.Records(ctx, db, "SHOW COLUMNS FROM "+table)
+	if err != nil || !slices.ContainsFunc(records, func(r dialect.Record) bool { return strings.Contains(r["extra"], "INVISIBLE") }) {
+		return nil, err
 	}
-	config.Logger = &mysql.NopLogger{} // it would print errors that are returned as well
-	return config, nil
+	for _, r := range records {
+		names = append(names, r["field"])
+	}
+	// SHOW leaves out the columns that the account may not read, and those must be an error.
+	_, err = db.ExecContext(ctx, "SELECT * FROM "+table+" WHERE 1 = 0")
+	return names, err
 }
 
 // mysqlConn runs every SELECT as a prepared statement. Only those use the binary protocol, and the

@@ -18,6 +18,8 @@ const connectTimeout = 15 * time.Second
 type DB struct {
 	*sql.DB
 	URL *URL
+	// Warnings say where the sessions fall short of what Open promises.
+	Warnings []string
 	// unguarded is true if a PostgreSQL pooler kept the sessions from being read-only.
 	unguarded bool
 }
@@ -47,6 +49,16 @@ func open(ctx context.Context, rawURL string, readOnly bool) (*DB, error) {
 
 // Values says how the pool's driver gives values.
 func (db *DB) Values() tabular.Driver { return db.URL.kind.values }
+
+// Guess returns, by their places, better types for the columns that the database has no type for.
+// That may take a pass over the rows of query, so it is done only for a format that needs types,
+// and only for columns that the encoding has none for.
+func (db *DB) Guess(ctx context.Context, query string, args []any, e tabular.Encoding) (map[int]tabular.Type, error) {
+	if db.URL.kind.guess == nil || !e.Typed() {
+		return nil, nil
+	}
+	return db.URL.kind.guess(ctx, db, query, args, e.Types)
+}
 
 // SnapshotWorkers returns how many of that many workers can share a snapshot.
 func (db *DB) SnapshotWorkers(workers int) int { return cmp.Or(db.URL.kind.snapshotWorkers, workers) }

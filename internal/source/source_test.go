@@ -83,15 +83,17 @@ func TestReadSQL(t *testing.T) {
 		return string(b)
 	}
 	windows := strings.ReplaceAll(want, "\n", "\r\n") + "\r\n"
-	for _, data := range []string{
-		want, "\uFEFF" + windows, strings.ReplaceAll(want, "\n", "\r"), windows + "\x1a",
-		wide("\uFEFF"+windows, binary.LittleEndian), wide("\uFEFF"+want, binary.BigEndian), wide(want, binary.LittleEndian), wide(want, binary.BigEndian),
+	kept := strings.TrimSpace(windows)
+	for data, want := range map[string]string{
+		want: want, "\uFEFF" + windows: kept, strings.ReplaceAll(want, "\n", "\r"): want, windows + "\x1a": kept, "SELECT '\r'\n": "SELECT '\r'",
+		wide("\uFEFF"+windows, binary.LittleEndian): kept, wide("\uFEFF"+want, binary.BigEndian): want,
+		wide(want, binary.LittleEndian): want, wide(want, binary.BigEndian): want,
 	} {
 		if got, err := ReadSQL(strings.NewReader(data)); err != nil || got != want {
 			t.Errorf("%q: got %q, %v", data, got, err)
 		}
 	}
-	for data, cause := range map[string]string{"\uFEFF \n": "no statement", "SELECT\n'caf\xe9'": "line 2", "\xff\xfeS\x00E": "half a character"} {
+	for data, cause := range map[string]string{"\uFEFF \n": "no statement", "SELECT\n'caf\xe9'": "line 2", "\uFEFFSELECT '\xe9'": "line 1", "\xff\xfeS\x00E": "half a character"} {
 		if _, err := ReadSQL(strings.NewReader(data)); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%q: got %v, want %s", data, err, cause)
 		}

@@ -2,20 +2,22 @@ package source
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 const maxSQLFile = 16 << 20
 
-// ReadSQL reads a statement as editors save it: in UTF-8 or UTF-16, with or without a byte-order
-// mark, and with any kind of line end, which it turns into \n. It refuses other encodings, since a
-// wrong guess would change a literal and so the rows. Comments and a final semicolon stay.
+// ReadSQL reads a statement as editors save it, in UTF-8 or UTF-16. It refuses other encodings, since
+// a wrong guess would change a literal and so the rows. For the same reason line ends stay as they
+// are, as do comments and a final semicolon.
 func ReadSQL(r io.Reader) (string, error) {
 	data, err := io.ReadAll(io.LimitReader(r, maxSQLFile+1))
 	if err != nil {
@@ -24,46 +26,37 @@ func ReadSQL(r io.Reader) (string, error) {
 	if len(data) > maxSQLFile {
 		return "", errors.New("it is larger than 16 MiB, which is too much for a statement")
 	}
-	if order := utf16Order(data); order != nil {
-		if data, err = fromUTF16(data, order); err != nil {
-			return "", err
-		}
+	if data, _, err = transform.Bytes(unicode.BOMOverride(unmarked(data).NewDecoder()), data); err != nil {
+		return "", err
 	}
-	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
+	text := string(data)
+	if !strings.Contains(text, "\n") { // its lines end in CR, which ends no comment in MySQL or SQLite
+		text = strings.ReplaceAll(text, "\r", "\n")
+	}
 	// Some DOS tools end a file with Ctrl-Z.
-	text = strings.TrimRight(strings.TrimLeft(text, "\uFEFF"), "\x1a \t\n")
+	text = strings.TrimRight(strings.TrimLeft(text, "\uFEFF"), "\x1a \t\r\n")
 	for n, line := range strings.Split(text, "\n") {
 		if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
 			return "", fmt.Errorf("line %d is not UTF-8 or UTF-16 text; save the file as UTF-8", n+1)
 		}
 	}
-	if text = strings.TrimSpace(text); text == "" {
+	switch {
+	case strings.HasSuffix(text, "\uFFFD"):
+		return "", errors.New("it ends in half a character; save the file as UTF-8")
+	case strings.TrimSpace(text) == "":
 		return "", errors.New("it holds no statement")
 	}
 	return text, nil
 }
 
-// utf16Order goes by the byte-order mark, or else by the zero byte of the first character, which in
-// SQL is ASCII.
-func utf16Order(data []byte) binary.ByteOrder {
-	switch {
-	case len(data) < 2:
-		return nil
-	case bytes.HasPrefix(data, []byte{0xFF, 0xFE}) || data[0] != 0 && data[1] == 0:
-		return binary.LittleEndian
-	case bytes.HasPrefix(data, []byte{0xFE, 0xFF}) || data[0] == 0 && data[1] != 0:
-		return binary.BigEndian
+// unmarked returns the encoding of a file without a byte-order mark. SQL starts with ASCII, which in
+// UTF-16 has a zero byte.
+func unmarked(data []byte) encoding.Encoding {
+	switch bytes.IndexByte(data, 0) {
+	case 0:
+		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+	case 1:
+		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
 	}
-	return nil
-}
-
-func fromUTF16(data []byte, order binary.ByteOrder) ([]byte, error) {
-	if len(data)%2 != 0 {
-		return nil, errors.New("it starts as UTF-16 but ends in half a character; save the file as UTF-8")
-	}
-	units := make([]uint16, len(data)/2)
-	for i := range units {
-		units[i] = order.Uint16(data[2*i:])
-	}
-	return []byte(string(utf16.Decode(units))), nil
+	return encoding.Nop
 }

@@ -26,6 +26,7 @@ var sqliteKind = &kind{
 	values:  tabular.Driver{Column: sqliteColumn, Offsets: true, BytesAreBinary: true},
 	// Saved state holds a digest of a table's query, as it is spelled with these.
 	quotes: [2]string{`"`, `"`},
+	guess:  guessSQLite,
 	bind:   sqliteArg,
 	// A read-only connection cannot hold off writers while several begin.
 	snapshotWorkers: 1,

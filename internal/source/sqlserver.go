@@ -14,9 +14,10 @@ import (
 )
 
 var sqlServerKind = &kind{
-	dialect: dialects.SQLServer,
-	open:    openSQLServer,
-	values:  tabular.Driver{Column: sqlServerColumn, Offsets: true},
+	dialect:    dialects.SQLServer,
+	open:       openSQLServer,
+	values:     tabular.Driver{Column: sqlServerColumn, Offsets: true},
+	wideSpaces: true,
 }
 
 var sqlServerTypes = tabular.TypeNames{

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/splitsql/splitsql/internal/dialect"
 	"github.com/splitsql/splitsql/internal/sqltext"
@@ -19,20 +20,55 @@ var ErrNotARead = errors.New("splitsql only reads, and takes one query")
 
 var onlyComments = regexp.MustCompile(`^(?:[\s;]|--.*|#.*|/\*(?:[^*]|\*+[^*/])*\*+/)*$`)
 
-// TableQuery returns the query for all of a table or view. The name is read as in SQL, with an
-// optional schema and quotes. If there is no such table it is tried as it is spelled, so that
-// order lines, and PostgreSQL's OrderLines, need no quotes. It never becomes SQL itself.
+// Table is a table or view.
+type Table struct {
+	// Name is quoted.
+	Name string
+	// Query reads all of its rows and columns, and ends with Name.
+	Query string
+}
+
+// Visible returns the query that leaves out invisible columns.
+func (t Table) Visible() string { return "SELECT * FROM " + t.Name }
+
+// Table finds a table or view. The name is read as in SQL, with an optional schema and quotes. If
+// there is no such table it is tried as it is spelled, so that order lines, and PostgreSQL's
+// OrderLines, need no quotes. It never becomes SQL itself.
+func (db *DB) Table(ctx context.Context, table string) (t Table, err error) {
+	if t.Name, err = db.tableName(ctx, table); err != nil {
+		return t, err
+	}
+	t.Query = t.Visible()
+	if db.URL.kind.allColumns == nil {
+		return t, nil
+	}
+	columns, err := db.URL.kind.allColumns(ctx, db, t.Name)
+	for i, column := range columns {
+		columns[i] = db.URL.kind.grammar().Quote(column)
+	}
+	if len(columns) > 0 {
+		t.Query = "SELECT " + strings.Join(columns, ", ") + " FROM " + t.Name
+	}
+	return t, err
+}
+
+// TableQuery returns the Query of [DB.Table].
 func (db *DB) TableQuery(ctx context.Context, table string) (string, error) {
+	t, err := db.Table(ctx, table)
+	return t.Query, err
+}
+
+func (db *DB) tableName(ctx context.Context, table string) (string, error) {
 	g := db.URL.kind.grammar()
 	names := slices.Compact([]string{quoteTable(g, table), quoteParts(g, strings.SplitN(table, ".", 2)), g.Quote(table)})
 	if len(names) == 1 {
-		return "SELECT * FROM " + names[0], nil
+		return names[0], nil
 	}
 	var first error
 	for _, name := range names {
 		_, err := db.ExecContext(ctx, "SELECT 1 FROM "+name+" WHERE 1 = 0")
 		if err == nil {
-			return "SELECT * FROM " + name, nil
+			return name, nil
 		}
 		first = cmp.Or(first, err)
 	}
@@ -61,7 +97,9 @@ func quoteParts(g *dialect.Grammar, parts []string) string {
 func (db *DB) CheckRead(ctx context.Context, query string) error {
 	syntax := db.URL.kind.grammar().Syntax
 	statement := sqltext.Analyze(query, syntax)
-	switch {
+	switch odd := sqltext.OutlineOf(query, syntax).OddSpace; {
+	case !odd.Empty() && (statement.Writes || !db.URL.kind.wideSpaces):
+		return oddSpaceError{query, odd.Start}
 	case onlyComments.MatchString(query):
 		return fmt.Errorf("there is no statement, only comments; %w", ErrNotARead)
 	case statement.Writes:
@@ -83,6 +121,28 @@ func (db *DB) CheckRead(ctx context.Context, query string) error {
 		}
 	}
 	return nil
+}
+
+// oddSpaceError is an ErrNotARead that names a character which the user cannot see.
+type oddSpaceError struct {
+	query  string
+	offset int
+}
+
+func (e oddSpaceError) Is(target error) bool { return target == ErrNotARead }
+
+func (e oddSpaceError) Error() string {
+	r, _ := utf8.DecodeRuneInString(e.query[e.offset:])
+	before := e.query[:e.offset]
+	column := utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:]) + 1
+	return fmt.Sprintf("line %d has the character %U (%s) at column %d, which is no space to the database; "+
+		"replace it with a plain space, or quote the name that holds it",
+		strings.Count(before, "\n")+1, r, cmp.Or(spaceNames[r], "a typographic space"), column)
+}
+
+var spaceNames = map[rune]string{
+	'\u00A0': "no-break space", '\u202F': "narrow no-break space", '\u200B': "zero-width space", '\u2060': "word joiner",
+	'\uFEFF': "byte-order mark", '\u3000': "ideographic space", '\u0085': "next line", '\u2028': "line separator", '\u2029': "paragraph separator",
 }
 
 // isOneStatement puts SELECT before the text, so that Query also answers for SHOW, VALUES and the like.

@@ -22,6 +22,12 @@ var (
 
 	sqliteURL = regexp.MustCompile(`(?is)^(?:sqlite3?|file):(?://)?([^?]*)(?:\?(.*))?$`)
 	secretKey = regexp.MustCompile(`(?i)passw|pwd|secret|token`)
+	// serverURL finds the scheme and the login. It drops JDBC's prefix.
+	serverURL = regexp.MustCompile(`(?is)^(?:jdbc:)?([a-z][a-z0-9+.-]*)://(?:([^/?#]*)@)?(.*)$`)
+	// unfitForLogin is what net/url refuses in a user or password, and psql and mysql take.
+	unfitForLogin = regexp.MustCompile(`[^\w.:~!$&'()*+,;=%@-]+`)
+	// clientLibrary is the end of SQLAlchemy's postgresql+psycopg2 and the like.
+	clientLibrary = regexp.MustCompile(`(?i)\+(?:psycopg\d?|asyncpg|pg8000|pymysql|mysqldb|mysqlconnector|mariadbconnector|aiomysql|asyncmy)$`)
 )
 
 // URL is a parsed database URL.
@@ -41,12 +47,16 @@ func Parse(raw string) (*URL, error) {
 	if m := sqliteURL.FindStringSubmatch(raw); m != nil {
 		return parseSQLite(m[1], m[2])
 	}
+	raw = standardized(raw)
 	// The parsers' own errors quote the URL, so none of them is passed on.
 	plain, err := url.Parse(raw)
 	if err == nil && plain.Scheme == "" {
 		return nil, errors.New("the database URL has no scheme: " + urlForms)
 	}
 	if err != nil || spillsPassword(plain) {
+		return nil, errURL
+	}
+	if _, err := url.ParseQuery(plain.RawQuery); err != nil { // Query would drop the option, which may ask for TLS
 		return nil, errURL
 	}
 	u, err := dburl.Parse(raw)
@@ -57,7 +67,33 @@ func Parse(raw string) (*URL, error) {
 		return nil, fmt.Errorf("unknown kind of database %q: %s", plain.Scheme, urlForms)
 	}
 	u.Scheme = strings.ToLower(u.OriginalScheme)
-	return &URL{kind: servers[u.Dialect], parsed: u.URL, dsn: u.DSN}, nil
+	parsed := &URL{kind: servers[u.Dialect], parsed: u.URL, dsn: u.DSN}
+	if parsed.kind.complete != nil {
+		parsed.kind.complete(&parsed.parsed)
+	}
+	return parsed, nil
+}
+
+// standardized spells a server's URL as net/url wants it, with the same meaning.
+func standardized(raw string) string {
+	m := serverURL.FindStringSubmatch(raw)
+	if m == nil {
+		return raw
+	}
+	scheme, login := clientLibrary.ReplaceAllString(m[1], ""), unfitForLogin.ReplaceAllStringFunc(m[2], url.PathEscape)
+	if login != "" {
+		login += "@"
+	}
+	address, options, found := strings.Cut(m[3], "?")
+	if found {
+		address += "?" + strings.ReplaceAll(options, ";", "%3B")
+	}
+	return scheme + "://" + login + address
+}
+
+// encodeOptions spells a space as %20, since a + is a plus to libpq.
+func encodeOptions(options url.Values) string {
+	return strings.ReplaceAll(options.Encode(), "+", "%20")
 }
 
 // spillsPassword reports whether the @ lies past the host. That is what an unescaped /, ? or # in a
@@ -101,8 +137,26 @@ func (u *URL) String() string {
 			delete(query, key)
 		}
 	}
-	public.RawQuery = query.Encode()
+	public.RawQuery = encodeOptions(query)
 	return public.String()
+}
+
+// User returns the name before the @, if any.
+func (u *URL) User() string { return u.parsed.User.Username() }
+
+// WithLoginOf returns u with the user and the secrets of other. The result is not fit to show.
+func (u *URL) WithLoginOf(other *URL) string {
+	private, query := u.parsed, u.parsed.Query()
+	if other.parsed.User != nil {
+		private.User = other.parsed.User
+	}
+	for key, values := range other.parsed.Query() {
+		if secretKey.MatchString(key) {
+			query[key] = values
+		}
+	}
+	private.RawQuery = encodeOptions(query)
+	return private.String()
 }
 
 // HasPassword reports whether String leaves something out.

@@ -71,9 +71,15 @@ type process struct {
 
 func startProgram(tb testing.TB, program string, args ...string) *process {
 	tb.Helper()
+	return startWith(tb, nil, program, args...)
+}
+
+// startWith adds to the environment, whose home folder is not the user's.
+func startWith(tb testing.TB, env []string, program string, args ...string) *process {
+	tb.Helper()
 	p := &process{cmd: exec.CommandContext(tb.Context(), program, args...), done: make(chan struct{})}
 	// A zone far from UTC shows any value that depends on the client's.
-	p.cmd.Env = append(os.Environ(), "SPLITSQL_DB=", "TZ=Asia/Kathmandu")
+	p.cmd.Env = slices.Concat(os.Environ(), []string{"SPLITSQL_DB=", "TZ=Asia/Kathmandu", "HOME=" + binaryDir}, env)
 	p.cmd.Stdout, p.cmd.Stderr = &p.stdout, &p.stderr
 	check(tb, p.cmd.Start())
 	go func() {

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -122,11 +123,15 @@ func TestSavedStateIsGuarded(t *testing.T) {
 	with("--db", other.URL()).fails(t, 4, "another database")
 	with("--db", other.URL(), "--query", "SELECT id FROM items WHERE note <> ?").fails(t, 4, "another database")
 	with("--key", "grp").fails(t, 4, "key differs")
+	with("--type", "id=text").fails(t, 4, "--type")
 	with("--format", "jsonl").fails(t, 4, "--format")
 	db.Exec(t, "ALTER TABLE items ADD extra INT")
 	with().fails(t, 4, "columns")
 	db.Exec(t, "ALTER TABLE items DROP extra")
-	for damaged, cause := range map[string]string{state[:len(state)/2]: "damaged", strings.Replace(state, `"version":1`, `"version":2`, 1): "newer"} {
+	for damaged, cause := range map[string]string{
+		regexp.MustCompile(`"bytes":\d+`).ReplaceAllString(state, `"bytes":1`): "checksum",
+		state[:len(state)/2]: "damaged", strings.Replace(state, `"version":2`, `"version":3`, 1): "newer",
+	} {
 		check(t, os.WriteFile(statePath, []byte(damaged), 0o600))
 		with().fails(t, 4, cause)
 	}
