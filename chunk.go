@@ -2,86 +2,58 @@ package splitsql
 
 import (
 	"context"
-	"fmt"
-	"slices"
 
-	"github.com/splitsql/splitsql/internal/dialect"
-	"github.com/splitsql/splitsql/internal/fingerprint"
-	"github.com/splitsql/splitsql/internal/rowbuf"
+	"github.com/splitsql/splitsql/internal/chunker"
+	"github.com/splitsql/splitsql/internal/fault"
+	"github.com/splitsql/splitsql/internal/scan"
 )
 
-// tuple is a bound: the key values of a row, or the first few of them. Only the database orders
-// tuples. An empty one stands before every row.
-type tuple []any
-
-// span is a piece of the work, as a checkpoint stores it.
-type span struct {
-	// ID numbers a chunk or a split, in the order in which they were cut.
-	ID int64 `json:"id,omitempty"`
-
-	// After and Through are the half-open range of ByKey and ByPage.
-	After   tuple `json:"after,omitempty"`
-	Through tuple `json:"through,omitempty"`
-	// Since keeps only the rows of these pages that were written since a transaction, if it is not 0.
-	Since uint64 `json:"since,omitempty"`
-
-	// Name and Split are the ID and the fingerprint of an Enumerator's split.
-	Name  text             `json:"name,omitempty"`
-	Split fingerprint.Hash `json:"split,omitempty"`
-	// Set counts the result sets of a Single statement that are over.
-	Set int `json:"set,omitempty"`
-
-	// Begun is true once a row has been delivered.
-	Begun bool `json:"begun,omitempty"`
-	tally
+// Split is a statement of the caller's that reads one part of a result.
+type Split struct {
+	// ID names the split in errors and in Checkpoint.Offsets.
+	ID    string
+	Query string
+	Args  []any
 }
 
-// tally is a count of rows, with the sum of their hashes where the guarantee needs that.
-type tally struct {
-	Rows   int64  `json:"rows,omitempty"`
-	Digest uint64 `json:"digest,omitempty"`
-}
+// Enumerator returns split number n, counted from 0, or io.EOF itself after the last. It may block
+// until that split exists, and must return when ctx ends. It must give the same split for the same n; a
+// resume checks that. It is called by one goroutine at a time, a few splits ahead of the consumer.
+type Enumerator func(ctx context.Context, n int64) (Split, error)
 
-func (t tally) plus(other tally) tally { return tally{t.Rows + other.Rows, t.Digest + other.Digest} }
-
-// isEmpty reports whether the span is a range that surely holds no row.
-func (s *span) isEmpty() bool { return s.Through != nil && slices.Equal(s.After, s.Through) }
-
-// strategy says how work is cut into chunks, and which statements read one.
-type strategy interface {
-	// cut finds the end of a chunk of about so many rows or pages at the start of rest.
-	cut(ctx context.Context, s *session, rest span, units int64) (cut, error)
-	// statements read a chunk in turn, each at most limit rows if that is above 0.
-	statements(s span, limit int64) []dialect.Statement
-	// repeatable reports whether the statements of a chunk are known not to write.
-	repeatable(s span) bool
-	// checkColumns holds the columns of a statement to those of the cursor.
-	checkColumns(e *engine, columns []rowbuf.Column) error
-}
-
-// ownStatements is part of a strategy whose statements the planner wrote. They only read.
-type ownStatements struct {
-	// width counts their columns, with any hidden ones.
-	width int
-}
-
-func (ownStatements) repeatable(span) bool { return true }
-
-func (o ownStatements) checkColumns(_ *engine, columns []rowbuf.Column) error {
-	if len(columns) != o.width {
-		return fmt.Errorf("%w: a table was altered during the scan, and the query now has other columns", ErrResultChanged)
+// QuerySplits runs the statements that next gives, on any driver, Options.Workers at a time, and
+// delivers their rows in no order. They must all have the same columns. It resumes from a
+// checkpoint of its own, or starts from the zero one.
+//
+// A worker keeps its connection until its statement is read. The splits share a snapshot only
+// under SnapshotRequired, as one would hide from a later split what was written for it.
+func (db *DB) QuerySplits(ctx context.Context, from Checkpoint, next Enumerator) (*Cursor, error) {
+	call, err := db.reader.NewCall(ctx, db.DB, "", nil)
+	if err != nil {
+		return nil, err
+	} else if next == nil {
+		return nil, fault.Misuse("QuerySplits was given a nil Enumerator")
 	}
-	return nil
+	return present(call.OpenSplits(ctx, from.state, func(ctx context.Context, n int64) (chunker.Split, error) {
+		split, err := next(ctx, n)
+		return chunker.Split(split), err
+	}))
 }
 
-// cut is the end of a chunk.
-type cut struct {
-	through tuple
-	// measured is true if the chunk is known to hold the units that were asked for.
-	measured bool
-	// beyond is about the units from through to the end of the range, or 0 if that is not known.
-	beyond float64
-	// judge is set if the end is a guess, and is told whether that gave about the units asked for.
-	// It reports whether that has put an end to the guessing.
-	judge func(good bool) bool
+// Partition cuts a query by key into at most n checkpoints of like size, which together cover it
+// once. Each can be given to Resume in another process. A query that cannot be split by key gives
+// one. The parts share no snapshot.
+//
+// To find even bounds it passes over the key's index twice.
+func (db *DB) Partition(ctx context.Context, n int, query string, args ...any) ([]Checkpoint, error) {
+	call, err := db.reader.NewCall(ctx, db.DB, query, args)
+	if err != nil {
+		return nil, err
+	}
+	states, _, err := call.Partition(ctx, n, scan.Page{})
+	var parts []Checkpoint
+	for _, state := range states {
+		parts = append(parts, Checkpoint{state})
+	}
+	return parts, err
 }

@@ -10,20 +10,19 @@ import (
 	"time"
 
 	"github.com/splitsql/splitsql"
-	"github.com/splitsql/splitsql/internal/dialect"
-	"github.com/splitsql/splitsql/internal/memdb"
+	"github.com/splitsql/splitsql/sqltest"
 )
 
 // openOrders stands in for sql.Open. Its table orders has the key (shop, id) and 100 rows, whose
 // totals run from 1 to 100.
 func openOrders() *sql.DB {
-	orders := memdb.Table{Name: "orders", Columns: []string{"shop", "id", "total"}, Key: []string{"shop", "id"}}
+	orders := sqltest.Table{Name: "orders", Columns: []string{"shop", "id", "total"}, Key: []string{"shop", "id"}}
 	for id := 1; id <= 100; id++ {
 		orders.Rows = append(orders.Rows, []any{id / 90, id, id})
 	}
-	pool, err := memdb.Open(orders, &dialect.Rehearsal{ChunkRows: 10})
+	db, err := sqltest.Open(orders, splitsql.Options{})
 	check(err)
-	return pool
+	return db.DB
 }
 
 func check(err error) {

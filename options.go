@@ -1,13 +1,14 @@
 package splitsql
 
 import (
-	"cmp"
-	"fmt"
+	"context"
 	"log/slog"
-	"slices"
-	"strings"
 
 	"github.com/splitsql/splitsql/dialects"
+	"github.com/splitsql/splitsql/internal/checkpoint"
+	"github.com/splitsql/splitsql/internal/planner"
+	"github.com/splitsql/splitsql/internal/scan"
+	"github.com/splitsql/splitsql/internal/session"
 )
 
 // Options says how queries are split. The zero value suits most uses.
@@ -47,6 +48,26 @@ type Options struct {
 	Logger *slog.Logger
 }
 
+func (o *Options) internal() scan.Options {
+	return scan.Options{
+		Workers: o.Workers, Key: o.Key, ChunkRows: o.ChunkRows, Memory: o.Memory, MustSplit: o.MustSplit, Retries: o.Retries,
+		Guarantee: checkpoint.Guarantee(o.Guarantee), Snapshot: session.Mode(o.Snapshot), Dialect: o.Dialect, Logger: o.Logger,
+		Announce: o.announce,
+	}
+}
+
+// announce logs a plan in the root's own types, by which a handler may know them.
+func (o *Options) announce(ctx context.Context, plan planner.Summary) {
+	if o.Logger == nil || !o.Logger.Enabled(ctx, slog.LevelDebug) {
+		return
+	}
+	attrs := []any{"strategy", Strategy(plan.Strategy)}
+	if plan.Strategy != checkpoint.Single {
+		attrs = append(attrs, "key", plan.Key, "workers", plan.Workers)
+	}
+	o.Logger.DebugContext(ctx, "splitsql: planned", append(attrs, "reason", plan.Reason)...)
+}
+
 // Snapshot says whether all the rows of a cursor come from one state of the database. Without
 // that, each row that exists throughout the scan with an unchanged key is still delivered.
 type Snapshot int
@@ -64,45 +85,5 @@ const (
 
 // String returns the name of the constant.
 func (s Snapshot) String() string {
-	return constantName("Snapshot", int(s), "SnapshotAuto", "SnapshotRequired", "SnapshotOff")
-}
-
-func constantName(kind string, value int, names ...string) string {
-	if value < 0 || value >= len(names) {
-		return fmt.Sprintf("%s(%d)", kind, value)
-	}
-	return names[value]
-}
-
-// withDefaults checks the options and fills in their defaults. Retries is then a plain count.
-func (o Options) withDefaults() (Options, error) {
-	var fault string
-	switch {
-	case o.Workers < 0:
-		fault = fmt.Sprintf("Workers is %d; use 0 for the default, or more", o.Workers)
-	case o.ChunkRows < 0:
-		fault = fmt.Sprintf("ChunkRows is %d; use 0 to size chunks by bytes, or more", o.ChunkRows)
-	case o.Memory < 0:
-		fault = fmt.Sprintf("Memory is %d; use 0 for the default, or a number of bytes", o.Memory)
-	case o.Retries < -1:
-		fault = fmt.Sprintf("Retries is %d; use -1 for none, 0 for the default, or more", o.Retries)
-	case !o.Guarantee.valid():
-		fault = fmt.Sprintf("Guarantee is %d; use AtLeastOnce, ExactlyOnce or AtMostOnce", o.Guarantee)
-	case o.Snapshot < SnapshotAuto || o.Snapshot > SnapshotOff:
-		fault = fmt.Sprintf("Snapshot is %d; use SnapshotAuto, SnapshotRequired or SnapshotOff", o.Snapshot)
-	case slices.ContainsFunc(o.Key, func(name string) bool { return strings.TrimSpace(name) == "" }):
-		fault = "Key has an empty name; name each column as c or t.c"
-	case o.Dialect != nil && o.Dialect.Spec() == nil:
-		fault = "Dialect is not one of package dialects"
-	}
-	if fault != "" {
-		return o, fmt.Errorf("splitsql: Options.%s", fault)
-	}
-	const mostWorkers = 4096 // more than any server allows
-	o.Workers = min(cmp.Or(o.Workers, 4), mostWorkers)
-	o.Memory = cmp.Or(o.Memory, 64<<20)
-	o.Retries = max(cmp.Or(o.Retries, 5), 0)
-	o.Key = slices.Clone(o.Key)
-	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
-	return o, nil
+	return checkpoint.ConstantName("Snapshot", int(s), "SnapshotAuto", "SnapshotRequired", "SnapshotOff")
 }

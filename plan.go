@@ -1,6 +1,9 @@
 package splitsql
 
-import "sync/atomic"
+import (
+	"github.com/splitsql/splitsql/internal/checkpoint"
+	"github.com/splitsql/splitsql/internal/planner"
+)
 
 // Strategy is a way to read a query.
 type Strategy int
@@ -17,9 +20,7 @@ const (
 )
 
 // String returns the name of the constant.
-func (s Strategy) String() string {
-	return constantName("Strategy", int(s), "Single", "ByKey", "ByPage", "BySplits")
-}
+func (s Strategy) String() string { return checkpoint.Strategy(s).String() }
 
 // Plan says how a query is read.
 type Plan struct {
@@ -42,6 +43,13 @@ type Plan struct {
 	SQL string
 }
 
+func planOf(s planner.Summary) Plan {
+	return Plan{
+		Strategy: Strategy(s.Strategy), Reason: s.Reason, Key: s.Key, Unique: s.Unique, Ordered: s.Ordered,
+		Snapshot: s.Snapshot, Workers: s.Workers, EstimatedRows: s.EstimatedRows, SQL: s.SQL,
+	}
+}
+
 // Progress counts what one cursor has done, from zero also after a resume.
 type Progress struct {
 	// Rows have been delivered.
@@ -50,11 +58,4 @@ type Progress struct {
 	Chunks int64
 	// Retries are reads that were tried again.
 	Retries int64
-}
-
-// meter is a Progress that any goroutine may use.
-type meter struct {
-	rows, chunks, retries atomic.Int64
-	// steps grows whenever the checkpoint moves by more than a row.
-	steps atomic.Int64
 }

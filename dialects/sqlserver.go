@@ -41,7 +41,7 @@ func newSQLServer(grammar dialect.Grammar) *dialect.Spec {
 		Catalog:   sqlServerCatalog{placeholder: grammar.Placeholder(1)},
 		Lookups:   sqlServerLookups,
 		Snapshots: dialect.Snapshots{Begin: sqlServerBegin, End: sqlServerEnd, UnstableReads: true},
-		Marks:     dialect.Marks{Clock: "SELECT DATEDIFF_BIG(millisecond, '19700101', SYSUTCDATETIME()) / 1e3, DATEPART(tzoffset, SYSDATETIMEOFFSET()) * 60"},
+		Marks:     dialect.Marks{Key: typedMark(nil), Clock: "SELECT DATEDIFF_BIG(millisecond, '19700101', SYSUTCDATETIME()) / 1e3, DATEPART(tzoffset, SYSDATETIMEOFFSET()) * 60"},
 		Transient: sqlServerTransient,
 	}
 }

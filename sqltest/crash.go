@@ -8,7 +8,6 @@ import (
 	"sync"
 
 	"github.com/splitsql/splitsql"
-	"github.com/splitsql/splitsql/internal/dialect"
 )
 
 // Job is resumable work for [CrashAtEveryRow].
@@ -34,7 +33,7 @@ func CrashAtEveryRow(ctx context.Context, table Table, opts splitsql.Options, jo
 	}
 	for n := 0; ; n++ {
 		crash := &countdown{left: n}
-		inject := Disturbance{apply: func(r *dialect.Rehearsal) { r.Fault = crash }}
+		inject := Disturbance{apply: func(r *rehearsal) { r.fault = crash }}
 		db, err := Open(table, opts, append(slices.Clip(disturbances), inject)...)
 		if err != nil {
 			return err

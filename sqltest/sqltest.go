@@ -1,6 +1,7 @@
 package sqltest
 
 import (
+	"database/sql"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -9,7 +10,6 @@ import (
 	"github.com/DATA-DOG/go-sqlmock"
 
 	"github.com/splitsql/splitsql"
-	"github.com/splitsql/splitsql/internal/dialect"
 	"github.com/splitsql/splitsql/internal/memdb"
 )
 
@@ -45,34 +45,34 @@ type Table struct {
 // except that their Dialect is ignored.
 func Open(table Table, opts splitsql.Options, disturbances ...Disturbance) (*splitsql.DB, error) {
 	const chunks = 8
-	rehearsal := &dialect.Rehearsal{ChunkRows: max(1, len(table.Rows)/chunks)}
+	script := &rehearsal{chunkRows: max(1, len(table.Rows)/chunks)}
 	for _, d := range disturbances {
 		if d.err != nil {
 			return nil, d.err
 		} else if d.apply != nil {
-			d.apply(rehearsal)
+			d.apply(script)
 		}
 	}
-	pool, err := memdb.Open(memdb.Table(table), rehearsal)
-	if err != nil {
+	var err error
+	if script.Driver, err = memdb.New(memdb.Table(table)); err != nil {
 		return nil, err
 	}
-	return splitsql.Wrap(pool, opts), nil
+	return splitsql.Wrap(sql.OpenDB(connector{script}), opts), nil
 }
 
 // Disturbance is something that happens in production, and that [Open] makes happen on purpose.
 // It acts on ParallelQuery, Resume and the Connector, and has them use one worker, so that every
 // run is the same.
 type Disturbance struct {
-	apply func(*dialect.Rehearsal)
+	apply func(*rehearsal)
 	err   error
 }
 
 // Shuffle delivers the chunks of a query without ORDER BY in an order that depends on seed alone.
 // It exposes code that counts on an order that it did not ask for.
 func Shuffle(seed uint64) Disturbance {
-	return Disturbance{apply: func(r *dialect.Rehearsal) {
-		r.Shuffle = func(n int, swap func(i, j int)) { rand.New(rand.NewPCG(seed, 0)).Shuffle(n, swap) }
+	return Disturbance{apply: func(r *rehearsal) {
+		r.shuffle = func(n int, swap func(i, j int)) { rand.New(rand.NewPCG(seed, 0)).Shuffle(n, swap) }
 	}}
 }
 
@@ -82,17 +82,18 @@ func FailAfter(n int) Disturbance {
 	if n < 0 {
 		return Disturbance{err: fmt.Errorf("sqltest: FailAfter was given %d rows; use 0 or more", n)}
 	}
-	return Disturbance{apply: func(r *dialect.Rehearsal) { r.Fault = &countdown{left: n} }}
+	return Disturbance{apply: func(r *rehearsal) { r.fault = &countdown{left: n} }}
 }
 
-// countdown is a dialect.Fault that strikes once.
+// countdown is a fault that strikes once, between two rows.
 type countdown struct {
 	mu     sync.Mutex
 	left   int
 	struck bool
 }
 
-func (c *countdown) Due() error {
+// due is asked before each row and before the end.
+func (c *countdown) due() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.struck || c.left > 0 {
@@ -102,7 +103,7 @@ func (c *countdown) Due() error {
 	return ErrInjected
 }
 
-func (c *countdown) Count(rows int) {
+func (c *countdown) count(rows int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.left -= rows

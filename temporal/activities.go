@@ -12,7 +12,9 @@ import (
 	"strings"
 
 	"github.com/splitsql/splitsql"
-	"github.com/splitsql/splitsql/internal/paging"
+	"github.com/splitsql/splitsql/internal/checkpoint"
+	"github.com/splitsql/splitsql/internal/scan"
+	"github.com/splitsql/splitsql/internal/session"
 )
 
 // When Scan.Parts is 0, a result is cut into usualParts, unless that leaves these bounds.
@@ -36,7 +38,7 @@ type begun struct {
 
 type page struct {
 	Parts         []splitsql.Checkpoint `json:"parts"`
-	Rest          *paging.Rest          `json:"rest,omitempty"`
+	Rest          *scan.Rest            `json:"rest,omitempty"`
 	EstimatedRows int64                 `json:"estimatedRows,omitempty"`
 }
 
@@ -50,15 +52,17 @@ func (a *activities) handle(ctx context.Context, job Job, fn func(*attempt, Hand
 	return a.try(ctx, func(t *attempt) error { return fn(t, h) })
 }
 
-func (a *activities) db(scan Scan) *splitsql.DB {
+func (a *activities) db(s Scan) *splitsql.DB { return splitsql.Wrap(a.pool, a.optionsFor(s)) }
+
+func (a *activities) optionsFor(s Scan) splitsql.Options {
 	opts := a.options
 	opts.Guarantee = splitsql.ExactlyOnce
-	opts.Workers, opts.ChunkRows = cmp.Or(scan.Workers, opts.Workers), cmp.Or(scan.ChunkRows, opts.ChunkRows)
-	opts.MustSplit = opts.MustSplit || scan.MustSplit
-	if len(scan.Key) > 0 {
-		opts.Key = scan.Key
+	opts.Workers, opts.ChunkRows = cmp.Or(s.Workers, opts.Workers), cmp.Or(s.ChunkRows, opts.ChunkRows)
+	opts.MustSplit = opts.MustSplit || s.MustSplit
+	if len(s.Key) > 0 {
+		opts.Key = s.Key
 	}
-	return splitsql.Wrap(a.pool, opts)
+	return opts
 }
 
 func (a *activities) begin(ctx context.Context, job Job) (b begun, err error) {
@@ -80,28 +84,45 @@ func (a *activities) begin(ctx context.Context, job Job) (b begun, err error) {
 }
 
 // partition cuts the first page of parts, or the next one of rest.
-func (a *activities) partition(ctx context.Context, job Job, rest *paging.Rest) (p page, err error) {
+func (a *activities) partition(ctx context.Context, job Job, rest *scan.Rest) (p page, err error) {
 	err = a.try(ctx, func(*attempt) error {
-		scan, db := job.Scan, a.db(job.Scan)
+		s := job.Scan
 		if rest == nil {
-			plan, err := db.Explain(ctx, scan.Query, scan.Args...)
+			plan, err := a.db(s).Explain(ctx, s.Query, s.Args...)
 			if err != nil {
 				return readError{err}
 			}
 			p.EstimatedRows = plan.EstimatedRows
 		}
-		pager := &paging.Pager{MostParts: pageParts, MostBytes: pageBytes, Rest: rest}
-		if scan.Parts == 0 {
-			scan.Parts, pager.FewestRows = int(max(usualParts, min(p.EstimatedRows/mostPartRows, 100_000))), fewestPartRows
+		limits := scan.Page{MostParts: pageParts, MostBytes: pageBytes, From: rest}
+		if s.Parts == 0 {
+			s.Parts, limits.FewestRows = int(max(usualParts, min(p.EstimatedRows/mostPartRows, 100_000))), fewestPartRows
 		}
-		parts, err := db.Partition(paging.With(ctx, pager), scan.Parts, scan.Query, scan.Args...)
-		if err != nil {
+		if p.Parts, p.Rest, err = a.cut(ctx, s, limits); err != nil {
 			return readError{err}
 		}
-		p.Parts, p.Rest = parts, pager.Rest
 		return nil
 	})
 	return p, err
+}
+
+// cut is DB.Partition for one page.
+func (a *activities) cut(ctx context.Context, s Scan, limits scan.Page) ([]splitsql.Checkpoint, *scan.Rest, error) {
+	o := a.optionsFor(s)
+	call, err := scan.NewReader(scan.Options{
+		Key: o.Key, Guarantee: checkpoint.Guarantee(o.Guarantee), Snapshot: session.Mode(o.Snapshot),
+		MustSplit: o.MustSplit, Retries: o.Retries, Dialect: o.Dialect, Logger: o.Logger,
+	}).NewCall(ctx, a.pool, s.Query, s.Args)
+	if err != nil {
+		return nil, nil, err
+	}
+	states, rest, err := call.Partition(ctx, s.Parts, limits)
+	parts := make([]splitsql.Checkpoint, len(states))
+	for i, state := range states {
+		stored, encodeErr := state.Encode()
+		err = cmp.Or(err, encodeErr, parts[i].UnmarshalJSON(stored))
+	}
+	return parts, rest, err
 }
 
 func (a *activities) read(ctx context.Context, job Job, number int, whole splitsql.Checkpoint) (result Result, err error) {

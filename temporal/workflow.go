@@ -10,7 +10,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/splitsql/splitsql"
-	"github.com/splitsql/splitsql/internal/paging"
+	"github.com/splitsql/splitsql/internal/scan"
 )
 
 // WorkflowName is the type of the workflow that [Register] registers, for starting it as a child
@@ -86,7 +86,7 @@ type ledger struct {
 	Waiting []splitsql.Checkpoint `json:"waiting,omitempty"`
 	Next    int                   `json:"next"`
 	// Rest has yet to be cut.
-	Rest *paging.Rest `json:"rest,omitempty"`
+	Rest *scan.Rest `json:"rest,omitempty"`
 }
 
 // hooks says which optional functions the handler has.

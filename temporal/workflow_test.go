@@ -17,7 +17,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/splitsql/splitsql"
-	"github.com/splitsql/splitsql/internal/paging"
+	"github.com/splitsql/splitsql/internal/scan"
 )
 
 var silent = log.NewStructuredLogger(slog.New(slog.DiscardHandler))
@@ -56,8 +56,8 @@ func TestOneRunOf100000PartsFitsTheLimits(t *testing.T) {
 	env, accepted := suite.NewTestWorkflowEnvironment(), make(chan []Result, pageParts)
 	state := json.RawMessage(`"` + strings.Repeat("x", 5000) + `"`) // 2.5 MB for the page
 	env.RegisterWorkflowWithOptions(scanWorkflow, workflow.RegisterOptions{Name: WorkflowName})
-	env.RegisterActivityWithOptions(func(_ context.Context, _ Job, rest *paging.Rest) (page, error) {
-		return page{Parts: make([]splitsql.Checkpoint, pageParts), Rest: &paging.Rest{Parts: rest.Parts - pageParts}}, nil
+	env.RegisterActivityWithOptions(func(_ context.Context, _ Job, rest *scan.Rest) (page, error) {
+		return page{Parts: make([]splitsql.Checkpoint, pageParts), Rest: &scan.Rest{Parts: rest.Parts - pageParts}}, nil
 	}, activity.RegisterOptions{Name: partitionActivity})
 	env.RegisterActivityWithOptions(func(_ context.Context, _ Job, n int, _ splitsql.Checkpoint) (Result, error) {
 		return Result{Part: n, Rows: 1, State: state}, nil
@@ -74,7 +74,7 @@ func TestOneRunOf100000PartsFitsTheLimits(t *testing.T) {
 		}
 	})
 	env.ExecuteWorkflow(WorkflowName, Scan{Handler: "h", InFlight: 5, earlier: &ledger{
-		Hooks: hooks{Accept: true}, Progress: Progress{Done: 50_000}, Next: 50_000, Rest: &paging.Rest{Parts: 50_000},
+		Hooks: hooks{Accept: true}, Progress: Progress{Done: 50_000}, Next: 50_000, Rest: &scan.Rest{Parts: 50_000},
 	}})
 
 	var next Scan

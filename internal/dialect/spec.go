@@ -42,26 +42,6 @@ type Spec struct {
 	PreparesAnew bool
 	// QuestionMarks is the same database under a driver that is set to take "?". It may be nil.
 	QuestionMarks *Spec
-	// Rehearsal is nil except for the in-memory table of package sqltest.
-	Rehearsal *Rehearsal
-}
-
-// Rehearsal has the engine do to a small table what it may do in production.
-type Rehearsal struct {
-	// ChunkRows is the default of that option.
-	ChunkRows int
-	// Shuffle reorders the n chunks of an unordered query. It may be nil.
-	Shuffle func(n int, swap func(i, j int))
-	// Fault may be nil.
-	Fault Fault
-}
-
-// Fault fails a cursor between two rows.
-type Fault interface {
-	// Due is asked before each row and before the end. Its error ends the cursor.
-	Due() error
-	// Count is told of delivered rows.
-	Count(rows int)
 }
 
 // Catalog answers questions about tables and queries.
@@ -110,6 +90,8 @@ type Snapshots struct {
 	// Begin opens a read-only transaction with a stable view, and End closes it. A connection
 	// whose End fails is discarded.
 	Begin, End func(ctx context.Context, c Conn) error
+	// StopsWrites is true if the server refuses a write in that transaction.
+	StopsWrites bool
 	// UnstableReads is true if even one statement needs Begin to see one state of the data.
 	UnstableReads bool
 
@@ -145,25 +127,6 @@ type Layout struct {
 	Identity string
 	// Horizon is older than every transaction that the snapshot does not see.
 	Horizon uint64
-}
-
-// Marks is what following a watermark needs.
-type Marks struct {
-	// Clock is a query for the seconds since 1970, and the seconds that the session's zone is east of UTC.
-	Clock string
-	// OpenTransactions lists other sessions' transactions. It is nil if they cannot be seen reliably.
-	OpenTransactions func(ctx context.Context, c Conn) ([]Transaction, error)
-	// CachedSequence names a sequence that feeds the column out of order, or is empty. It may be nil.
-	CachedSequence func(ctx context.Context, c Conn, table sqltext.Name, column string) (string, error)
-}
-
-// Transaction is an open transaction.
-type Transaction struct {
-	ID string
-	// Owner tells a person where to look for it.
-	Owner string
-	// Prepared is true if it awaits a two-phase commit.
-	Prepared bool
 }
 
 // FreezeLimit is the longest that Freeze waits for its lock.

@@ -13,7 +13,7 @@ import (
 )
 
 // newSpec has a query with $1 read as PostgreSQL would, and any other as SQLite would.
-func newSpec(table *stored, rehearsal *dialect.Rehearsal) *dialect.Spec {
+func newSpec(table *stored) *dialect.Spec {
 	marks := dialect.Spec{
 		Name: "sqltest",
 		Grammar: dialect.Grammar{
@@ -24,12 +24,12 @@ func newSpec(table *stored, rehearsal *dialect.Rehearsal) *dialect.Spec {
 		},
 		Catalog:   catalog{table},
 		Snapshots: dialect.Snapshots{Begin: dialect.Run(), End: dialect.Run()},
-		Rehearsal: rehearsal,
 	}
 	numbered := marks
 	sqlite, postgres := dialects.SQLite.Spec(), dialects.Postgres.Spec()
 	marks.Syntax, marks.Rules = sqlite.Syntax, sqlite.Rules
 	numbered.Syntax, numbered.Rules = postgres.Syntax, postgres.Rules
+	marks.Marks, numbered.Marks = dialect.Marks{Key: sqlite.Marks.Key, Sampled: true}, dialect.Marks{Key: postgres.Marks.Key}
 	numbered.Numbered, numbered.QuestionMarks = "$", &marks
 	return &numbered
 }

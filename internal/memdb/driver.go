@@ -11,18 +11,23 @@ import (
 
 var errReadOnly = errors.New("sqltest: a Table can only be queried; test writes with NewMock or a real database")
 
-// memory is the driver and the connector of a table.
-type memory struct {
+// Driver is the driver of a table, and its own connector.
+type Driver struct {
 	table *stored
 	spec  *dialect.Spec
 }
 
 // Spec makes the driver its own dialect.
-func (m *memory) Spec() *dialect.Spec { return m.spec }
+func (m *Driver) Spec() *dialect.Spec { return m.spec }
 
-func (m *memory) Driver() driver.Driver                        { return m }
-func (m *memory) Connect(context.Context) (driver.Conn, error) { return conn{m.table}, nil }
-func (m *memory) Open(string) (driver.Conn, error)             { return conn{m.table}, nil }
+// Driver implements driver.Connector.
+func (m *Driver) Driver() driver.Driver { return m }
+
+// Connect implements driver.Connector.
+func (m *Driver) Connect(context.Context) (driver.Conn, error) { return conn{m.table}, nil }
+
+// Open implements driver.Driver.
+func (m *Driver) Open(string) (driver.Conn, error) { return conn{m.table}, nil }
 
 // conn is also its own transaction, which has nothing to do on a table that never changes.
 type conn struct{ table *stored }

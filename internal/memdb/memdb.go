@@ -2,17 +2,11 @@
 // that the real engine can split it. Users reach it through package sqltest, whose name its errors bear.
 package memdb
 
-import (
-	"database/sql"
-
-	"github.com/splitsql/splitsql/internal/dialect"
-)
-
-// Open returns a pool over a copy of table.
-func Open(table Table, rehearsal *dialect.Rehearsal) (*sql.DB, error) {
+// New returns a driver over a copy of table.
+func New(table Table) (*Driver, error) {
 	loaded, err := load(table)
 	if err != nil {
 		return nil, err
 	}
-	return sql.OpenDB(&memory{table: loaded, spec: newSpec(loaded, rehearsal)}), nil
+	return &Driver{table: loaded, spec: newSpec(loaded)}, nil
 }

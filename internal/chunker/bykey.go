@@ -1,0 +1,100 @@
+package chunker
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"sync/atomic"
+
+	"github.com/splitsql/splitsql/internal/checkpoint"
+	"github.com/splitsql/splitsql/internal/dialect"
+	"github.com/splitsql/splitsql/internal/engine"
+	"github.com/splitsql/splitsql/internal/rewrite"
+)
+
+// ByKey reads a query of so many columns in ranges of a key.
+func ByKey(scan *rewrite.Scan, columns int, size Size) engine.Job {
+	statements := func(span checkpoint.Span, limit int64) []dialect.Statement {
+		return scan.Chunk(span.After, span.Through, limit)
+	}
+	cutter := &keyCutter{scan: scan, exact: size.Fixed > 0}
+	job := engine.Job{Chunker: planned{statements, scan.Width() - columns}, Cutter: newSizer(size, cutter.cut)}
+	if scan.Unique {
+		job.KeyOf = scan.KeyOf
+	}
+	return job
+}
+
+// keyCutter cuts ranges of a key. Walking the index always works, but passes over each row a second
+// time, and one worker at a time. So once a walk has measured an integer key, bounds are guessed
+// for as long as that gives chunks of about the right size.
+type keyCutter struct {
+	scan *rewrite.Scan
+	// exact forbids guessing.
+	exact bool
+	// stride is in use. spare has been measured or has given a good chunk, and gets one more try
+	// after the edge of a group: the ids of the next tenant are likely to be as dense.
+	stride, spare atomic.Pointer[rewrite.Stride]
+}
+
+func (k *keyCutter) cut(ctx context.Context, c dialect.Conn, rest checkpoint.Span, rows int64) (cut, error) {
+	stride := k.stride.Load()
+	if guess := k.scan.Guess(stride, rest.After, rest.Through, rows); guess != nil {
+		judge := func(good bool) bool { return k.judge(stride, good) }
+		return cut{through: guess, beyond: stride.Rows(guess, rest.Through), judge: judge}, nil
+	}
+	through, err := bound(ctx, c, k.scan, k.scan.Walk(rest.After, rest.Through, rows))
+	if err != nil || through == nil {
+		return cut{through: rest.Through}, err
+	}
+	// Only a chunk of a unique key can stop at any row when a guess was too long.
+	if k.scan.Unique && !k.exact {
+		k.learn(k.scan.Stride(rest.After, through, rows))
+	}
+	return cut{through: through, measured: true}, nil
+}
+
+// learn takes the stride of a walk, which is nil if it could not be measured.
+func (k *keyCutter) learn(stride *rewrite.Stride) {
+	if spare := k.spare.Swap(stride); stride == nil && spare != nil {
+		stride = new(*spare) // a copy, which the verdicts on earlier guesses do not touch
+	}
+	k.stride.Store(stride)
+}
+
+func (k *keyCutter) judge(stride *rewrite.Stride, good bool) bool {
+	if good && k.stride.Load() == stride {
+		k.spare.Store(stride)
+	}
+	return !good && k.stride.CompareAndSwap(stride, nil)
+}
+
+// Walk returns the end of the first so many rows of a span, or its own end if it has fewer.
+func Walk(ctx context.Context, c dialect.Conn, scan *rewrite.Scan, span checkpoint.Span, rows int64) (checkpoint.Tuple, error) {
+	end, err := (&keyCutter{scan: scan, exact: true}).cut(ctx, c, span, rows)
+	return end.through, err
+}
+
+// Extent returns the spans that hold all the rows of a scan: none, or one. Its upper end is fixed,
+// so that the scan does not chase inserts.
+func Extent(ctx context.Context, c dialect.Conn, scan *rewrite.Scan) ([]checkpoint.Span, error) {
+	last, err := bound(ctx, c, scan, scan.Last())
+	if last == nil {
+		return nil, err
+	}
+	return []checkpoint.Span{{Through: last}}, nil
+}
+
+// bound runs a statement for one key, and returns nil if it finds none.
+func bound(ctx context.Context, c dialect.Conn, scan *rewrite.Scan, statement dialect.Statement) (checkpoint.Tuple, error) {
+	values, dest := make([]any, len(scan.Columns)), make([]any, len(scan.Columns))
+	for i := range values {
+		dest[i] = &values[i]
+	}
+	if err := dialect.ScanRow(ctx, c, statement, dest...); errors.Is(err, sql.ErrNoRows) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return scan.Decode(values)
+}

@@ -1,0 +1,32 @@
+package chunker
+
+import (
+	"context"
+
+	"github.com/splitsql/splitsql/internal/checkpoint"
+	"github.com/splitsql/splitsql/internal/dialect"
+	"github.com/splitsql/splitsql/internal/engine"
+	"github.com/splitsql/splitsql/internal/rewrite"
+)
+
+// ByPage reads a query on one table in ranges of its pages.
+func ByPage(query *rewrite.Query, pages dialect.Pages, size Size) engine.Job {
+	statements := func(span checkpoint.Span, _ int64) []dialect.Statement {
+		return []dialect.Statement{PageStatement(query, pages, span)}
+	}
+	return engine.Job{Chunker: planned{statements: statements}, Cutter: newSizer(size, cutPages)}
+}
+
+// PageStatement returns the statement that reads a range of pages.
+func PageStatement(query *rewrite.Query, pages dialect.Pages, span checkpoint.Span) dialect.Statement {
+	after, through := span.Pages()
+	return query.Within(pages.Range(query.Qualifier(0), after, through, span.Since))
+}
+
+func cutPages(_ context.Context, _ dialect.Conn, rest checkpoint.Span, units int64) (cut, error) {
+	after, through := rest.Pages()
+	if through-after <= units {
+		return cut{through: rest.Through}, nil
+	}
+	return cut{through: checkpoint.Tuple{after + units}, measured: rest.Since == 0}, nil
+}

@@ -1,0 +1,47 @@
+package dialect
+
+import (
+	"context"
+	"database/sql/driver"
+
+	"github.com/splitsql/splitsql/internal/sqltext"
+)
+
+// Marks is what following a watermark needs.
+type Marks struct {
+	// Clock is a query for the seconds since 1970, and the seconds that the session's zone is east of UTC.
+	Clock string
+	// Key returns a caller's value as a key value of the column, or nil if it is to be bound as it
+	// was given. Bound so, many would select the wrong rows with no error.
+	Key func(column Column, sample, value any) (any, error)
+	// Sampled is true if only a sample of its values tells what a column holds. Otherwise Key needs none.
+	Sampled bool
+	// Shown corrects what the driver gave for a mark that has this key value. It may be nil.
+	Shown func(column Column, key, given any) any
+	// OpenTransactions lists other sessions' transactions. It is nil if they cannot be seen reliably.
+	OpenTransactions func(ctx context.Context, c Conn) ([]Transaction, error)
+	// CachedSequence names a sequence that feeds the column out of order, or is empty. It may be nil.
+	CachedSequence func(ctx context.Context, c Conn, table sqltext.Name, column string) (string, error)
+}
+
+// Transaction is an open transaction.
+type Transaction struct {
+	ID string
+	// Owner tells a person where to look for it.
+	Owner string
+	// Prepared is true if it awaits a two-phase commit.
+	Prepared bool
+}
+
+// PlainValue returns v as a driver.Value, with bytes as text. What only a driver could convert,
+// such as a large uint64, stays as it is.
+func PlainValue(v any) any {
+	plain, err := driver.DefaultParameterConverter.ConvertValue(v)
+	if err != nil {
+		return v
+	}
+	if b, ok := plain.([]byte); ok {
+		return string(b)
+	}
+	return plain
+}

@@ -1,0 +1,225 @@
+package engine
+
+import (
+	"errors"
+	"time"
+
+	"github.com/splitsql/splitsql/internal/backoff"
+	"github.com/splitsql/splitsql/internal/session"
+)
+
+const (
+	// linger is how long a helper with nothing to do keeps its connection. A pool keeps few idle
+	// ones, so giving it back at once would mean dialling for every chunk.
+	linger = 100 * time.Millisecond
+	// poolPause is how long a helper stays away from a pool that has nothing to spare.
+	poolPause = 50 * time.Millisecond
+)
+
+// worker takes buffer space, then a connection, then a chunk, in that order, so that it never
+// holds a chunk that it cannot read.
+type worker struct {
+	*Engine
+	anchor  bool
+	session *session.Session
+	// credit is the buffer space that it has set aside. The engine's lock guards it.
+	credit int64
+	// failures counts the connections in a row that could not be made.
+	failures int
+}
+
+// errRetired ends a helper, and leaves the work to the others.
+var errRetired = errors.New("helper retired")
+
+func (w *worker) run() error {
+	defer func() { w.disconnect(false) }()
+	for w.reserve() {
+		pause, err := w.step()
+		w.mu.Lock()
+		w.spend(w.credit)
+		w.changed.Broadcast()
+		w.mu.Unlock()
+		if errors.Is(err, errRetired) || w.work.Err() != nil {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if pause > 0 {
+			_ = backoff.Sleep(w.work, pause) // reserve sees the end
+		}
+	}
+	return nil
+}
+
+// spend gives up so much credit, or all there is. The caller holds the engine's lock.
+func (w *worker) spend(bytes int64) {
+	bytes = min(bytes, w.credit)
+	w.credit -= bytes
+	w.buffers.reserved -= bytes
+}
+
+func (w *worker) setAside(bytes int64) {
+	w.credit += bytes
+	w.buffers.reserved += bytes
+}
+
+// streams reports whether the worker may wait for space in mid-statement. The caller's own
+// statements cannot be cut, so all their readers do.
+func (w *worker) streams() bool { return w.anchor || w.job.Feed != nil }
+
+// keeps reports whether the worker holds on to its connection while it has nothing to do.
+func (w *worker) keeps() bool {
+	if w.job.Feed != nil && !w.sessions.Shared() && !w.sessions.Private() {
+		return false
+	}
+	return w.anchor || w.sessions.Pinned()
+}
+
+// reserve waits for a chunk to read and the space for it, and reports false when the work has ended.
+func (w *worker) reserve() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	var leave time.Time
+	if w.session != nil && !w.keeps() {
+		leave = time.Now().Add(linger)
+	}
+	for w.note(false); w.work.Err() == nil; {
+		// A helper may dial while a chunk is being cut, unless an open connection is unused.
+		c, inCut := w.nextChunk(), w.ledger.count(func(c *chunk) bool { return c.phase == cutting }) > 0
+		if dials := w.session == nil && !w.anchor; !dials && c != nil || dials && w.idle == 0 && (c != nil || inCut) {
+			want, available := min(w.chunkSpace(), w.buffers.limit), w.buffers.available()
+			if want <= available || w.anchor && w.starved(c) {
+				w.setAside(min(want, available))
+				return true
+			}
+		}
+		switch {
+		case w.session == nil:
+			w.changed.Wait()
+		case !leave.IsZero() && inCut:
+			w.changed.Wait() // on the database, not on the consumer
+			leave = time.Now().Add(linger)
+		case leave.IsZero() || time.Now().Before(leave):
+			w.idle++
+			w.waitUntil(w.work, leave)
+			w.idle--
+		default:
+			w.mu.Unlock()
+			w.disconnect(false)
+			w.mu.Lock()
+			w.changed.Broadcast()
+		}
+	}
+	return false
+}
+
+// nextChunk returns the first pending chunk that the worker may take. The number of chunks under
+// way is limited, since a checkpoint names each. The caller holds the engine's lock.
+func (w *worker) nextChunk() *chunk {
+	crowded := w.ledger.count(func(c *chunk) bool { return c.phase != pending || c.whole }) >= w.mostChunks()
+	for i, c := range w.ledger.chunks {
+		if i > 0 && w.columns == nil {
+			break // the first split says what the columns are
+		}
+		if c.phase == pending && (w.streams() || !c.heavy) && (!crowded || c.whole || i == 0) {
+			return c
+		}
+	}
+	return nil
+}
+
+// chunkSpace returns the bytes to set aside for the next chunk.
+func (e *Engine) chunkSpace() int64 {
+	if e.job.Cutter == nil {
+		return e.buffers.slot
+	}
+	return e.job.Cutter.Space(e.buffers.slot)
+}
+
+func (e *Engine) mostChunks() int { return 3*e.workers + 1 }
+
+// step reads one chunk, and says how long to pause before the next.
+func (w *worker) step() (time.Duration, error) {
+	if pause, err := w.connect(); w.session == nil {
+		return pause, err
+	}
+	r := w.claim()
+	if r == nil {
+		return 0, nil
+	}
+	err := r.read()
+	if pause, err := r.settle(err); pause > 0 || err != nil {
+		return pause, err
+	}
+	switch {
+	case w.session == nil:
+	case w.session.Stale():
+		w.disconnect(false)
+	case !w.keeps() && !w.anchor && w.session.Wanted():
+		w.disconnect(false)
+		return 4 * poolPause, nil
+	}
+	return 0, nil
+}
+
+// connect leaves the worker without a session if it has to pause or stop.
+func (w *worker) connect() (time.Duration, error) {
+	if w.session != nil {
+		return 0, nil
+	}
+	if !w.anchor && w.sessions.Pinned() {
+		return 0, errRetired // its snapshot went with its connection
+	}
+	var err error
+	w.session, err = w.sessions.Join(w.work, w.io, session.Role{Anchor: w.anchor, Keeps: w.job.Feed != nil})
+	switch {
+	case err == nil:
+		w.failures = 0
+		return 0, nil
+	case errors.Is(err, session.ErrPoolBusy):
+		return poolPause, nil
+	}
+	w.failures++
+	if w.anchor {
+		return backoff.Delay(w.failures), w.retrier.Allow(w.work, err, w.failures)
+	}
+	if w.work.Err() == nil && (w.retrier.Exhausted(w.failures) || w.sessions.Blocked(err)) {
+		w.limits.Logger.WarnContext(w.ctx, "splitsql: a helper could not connect, and leaves the work to the others", "error", err)
+		return 0, errRetired
+	}
+	return backoff.Delay(w.failures), nil
+}
+
+func (w *worker) disconnect(broken bool) {
+	if w.session != nil {
+		w.session.Close(broken)
+		w.session = nil
+	}
+}
+
+// flowing reports whether the consumer takes rows as fast as they are read, and a chunk could stop
+// at any row if that changed. It is false where a stop loses the chunk's rest. The caller holds mu.
+func (e *Engine) flowing() bool {
+	return e.ledger.keyOf != nil && !e.ordered && !e.limits.Guarantee.ClaimsAhead() && e.buffers.held < e.buffers.slot/2
+}
+
+// claim takes the next chunk, unless another worker was quicker.
+func (w *worker) claim() *reader {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	c := w.nextChunk()
+	if c == nil {
+		return nil
+	}
+	r := &reader{worker: w, chunk: c, span: c.Span, skip: c.sent, last: c == w.ledger.chunks[len(w.ledger.chunks)-1]}
+	if c.phase = reading; !c.whole {
+		c.phase = cutting
+		bytes := w.buffers.slot
+		if !w.flowing() {
+			bytes /= 2 // room to spare
+		}
+		r.quota = w.job.Cutter.Next(bytes)
+	}
+	w.changed.Broadcast()
+	return r
+}

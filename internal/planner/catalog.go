@@ -1,0 +1,98 @@
+package planner
+
+import (
+	"context"
+	"errors"
+
+	"github.com/splitsql/splitsql/internal/dialect"
+	"github.com/splitsql/splitsql/internal/rewrite"
+	"github.com/splitsql/splitsql/internal/session"
+	"github.com/splitsql/splitsql/internal/sqltext"
+)
+
+// describe reads the catalog for every table, and ties the query's names to it.
+func (p *planner) describe(ctx context.Context) error {
+	if err := p.describeTables(ctx, p.plan.Statement.Tables); err != nil {
+		return err
+	}
+	p.query.Tables = nil
+	for _, source := range p.query.Sources {
+		table := &dialect.Table{}
+		if source.Table != nil {
+			table = p.table(source.Table)
+		}
+		p.query.Tables = append(p.query.Tables, table)
+	}
+	if err := p.refuseAggregate(ctx); err != nil {
+		return err
+	}
+	p.query.SetColumns(p.plan.Columns)
+	return p.req.Sizes.learnTable(ctx, p)
+}
+
+func (p *planner) table(name sqltext.Name) *dialect.Table {
+	return p.tables[p.req.Spec.QuoteName(name)]
+}
+
+func (p *planner) describeTables(ctx context.Context, names []sqltext.Name) error {
+	for _, name := range names {
+		if p.table(name) != nil {
+			continue
+		}
+		table, err := p.req.Spec.Catalog.Describe(ctx, p.db, name)
+		if errors.Is(err, dialect.ErrNoTable) {
+			return rewrite.Refuse("%s is not a table or view that the catalog knows", name)
+		} else if err != nil {
+			return err
+		}
+		p.tables[p.req.Spec.QuoteName(name)] = table
+		p.plan.Needs.Private = p.plan.Needs.Private || table.Private
+		p.plan.Unversioned = p.plan.Unversioned || table.Unversioned
+		switch {
+		case table.Obstacle != "":
+			return rewrite.Refusal(table.Obstacle)
+		case table.Unversioned && p.req.Snapshot == session.Required:
+			return rewrite.Refuse("%s has no snapshots, so only one statement sees one state of it; drop SnapshotRequired", name)
+		case table.View:
+			if err := p.inspectView(ctx, name, table.Definition); err != nil {
+				return err
+			}
+		default:
+			p.plan.Needs.Tables = append(p.plan.Needs.Tables, name)
+		}
+	}
+	return nil
+}
+
+// inspectView checks that a view gives the same rows to every chunk. If its text cannot be read,
+// Options.Key counts as the caller's word for that.
+func (p *planner) inspectView(ctx context.Context, name sqltext.Name, definition string) error {
+	if definition == "" {
+		if len(p.req.Key) > 0 || p.req.From != nil {
+			p.plan.Needs.Hidden = true
+			return nil
+		}
+		return rewrite.Refuse("the definition of the view %s cannot be read; grant that, or name a key in Options.Key", name)
+	}
+	view := sqltext.Inspect(definition, p.req.Spec.Syntax)
+	if view.Refusal != "" {
+		return rewrite.Refuse("in the view %s, %s", name, view.Refusal)
+	}
+	p.query.Compound = p.query.Compound || view.Compound
+	if err := p.vouch(ctx, view.Functions); err != nil {
+		return err
+	}
+	return p.describeTables(ctx, view.Tables)
+}
+
+// vouch asks the catalog about functions that are not on the allow-list.
+func (p *planner) vouch(ctx context.Context, functions []sqltext.Name) error {
+	for _, function := range functions {
+		if pure, err := p.req.Spec.Catalog.Pure(ctx, p.db, function); err != nil {
+			return err
+		} else if !pure {
+			return rewrite.Refuse("the function %s is not known to give the same value in every chunk; apply it in Go, or on PostgreSQL declare it IMMUTABLE", function)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,112 @@
+package planner
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/splitsql/splitsql/internal/checkpoint"
+	"github.com/splitsql/splitsql/internal/chunker"
+	"github.com/splitsql/splitsql/internal/dialect"
+	"github.com/splitsql/splitsql/internal/rewrite"
+	"github.com/splitsql/splitsql/internal/session"
+)
+
+// choose picks the strategy, and lays out the work.
+func (p *planner) choose(ctx context.Context) error {
+	p.plan.Ordered, p.plan.Needs.OneTable = len(p.query.OrderBy) > 0, p.readsOneTable()
+	p.measureWidth()
+	p.plan.ReadAhead = !isSmall(p.estimate.Rows, p.plan.Size.Width) && !p.plan.MayHaveEffects() && p.req.Snapshot != session.Required && !p.plan.Needs.Private
+	if p.req.From != nil && p.req.From.Strategy == checkpoint.ByPage {
+		return p.resumePages(ctx)
+	}
+	keys, err := p.keys(ctx)
+	if err != nil && !rewrite.IsRefusal(err) {
+		return err
+	}
+	if small := p.judgeSize(); small != nil {
+		return small
+	}
+	if p.suitsPages(keys) {
+		if ok, err := p.planPages(ctx, keys); ok || err != nil {
+			return err
+		}
+	}
+	if err != nil {
+		return err
+	}
+	scan, err := p.bestScan(ctx, keys)
+	if err != nil {
+		return err
+	}
+	return p.planKey(ctx, scan)
+}
+
+// refuseAggregate asks the database about a query that may hide an aggregate over all its rows.
+// Only such a query makes a row out of none.
+func (p *planner) refuseAggregate(ctx context.Context) error {
+	if !p.query.MayAggregate || len(p.query.GroupBy) > 0 {
+		return nil
+	}
+	return dialect.EachRow(ctx, p.db, p.query.OverNoRows(), func(*sql.Rows) error {
+		return rewrite.Refusal("the select list has an aggregate over all rows of the outer query; group by the key, or add up after reading")
+	})
+}
+
+// planKey lays out the work of a scan, unless that would not pay.
+func (p *planner) planKey(ctx context.Context, scan *rewrite.Scan) error {
+	if !scan.FitsParams() {
+		return rewrite.Refusal("the query's arguments leave no room for the bounds of a chunk; pass fewer")
+	}
+	if err := p.judgeBounds(ctx, scan); err != nil {
+		return err
+	}
+	if p.req.Guarantee.VerifiesOffsets() {
+		scan = scan.Repeatable()
+	} else {
+		scan = scan.InAnyOrder()
+	}
+	work := checkpoint.State{Strategy: checkpoint.ByKey, Key: storeKey(scan.Key)}
+	if p.req.From != nil {
+		work.Spans, work.Next = p.req.From.Spans, p.req.From.Next
+	} else {
+		var err error
+		if work.Spans, err = chunker.Extent(ctx, p.db, scan); err != nil {
+			return err
+		}
+	}
+	var last checkpoint.Tuple
+	for _, s := range work.Spans {
+		last = s.Through
+	}
+	if last != nil {
+		if err := p.judgeChunks(ctx, scan, last); err != nil {
+			return err
+		}
+	}
+	p.plan.Strategy, p.plan.Key, p.plan.Unique, p.plan.SQL = checkpoint.ByKey, scan.Names(), scan.Unique, scan.Sample(last)
+	p.plan.Reason, p.plan.Scan, p.plan.Work, p.plan.Size.Fixed = p.keyReason(scan.Key), scan, work, int64(p.req.ChunkRows)
+	return nil
+}
+
+func (p *planner) keyReason(key rewrite.Key) string {
+	names, table := strings.Join(key.Names(), ", "), p.query.Sources[key.Source].Alias.Name
+	reason := fmt.Sprintf("an index of %s orders (%s)", table, names)
+	switch {
+	case p.req.From != nil:
+		reason = fmt.Sprintf("the checkpoint splits %s on (%s)", table, names)
+	case len(p.req.Key) > 0:
+		reason = fmt.Sprintf("Options.Key splits %s on (%s)", table, names)
+	case slices.Equal(key.Names(), p.query.Tables[key.Source].PrimaryKey):
+		reason = fmt.Sprintf("the primary key of %s is (%s)", table, names)
+	}
+	if !key.Indexed && p.query.Tables[key.Source].Indexes != nil {
+		reason += "; no index starts with it, so each chunk scans the table"
+	}
+	if !key.Unique {
+		reason += "; it is not proven unique in the result, so a resume reads a begun chunk again"
+	}
+	return reason
+}
