@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"reflect"
+	"slices"
 
 	"github.com/splitsql/splitsql/internal/fault"
 )
@@ -15,7 +17,7 @@ import (
 // The stored format is described in docs/checkpoints.md. A change to State, or to what it holds, needs
 // a new version, and every older one must still open.
 const (
-	formatVersion = 1
+	formatVersion = 2
 	largestFormat = 16 << 20
 )
 
@@ -28,6 +30,14 @@ type envelope struct {
 
 var base64Text = base64.RawURLEncoding.Strict()
 
+// version is the oldest that can hold the state, so that an older release reads what it can.
+func (s *State) version() int {
+	if reflect.ValueOf(s.Since2).IsZero() {
+		return 1
+	}
+	return formatVersion
+}
+
 // Encode returns the stored form, which is JSON.
 func (s *State) Encode() ([]byte, error) {
 	if s == nil {
@@ -38,7 +48,7 @@ func (s *State) Encode() ([]byte, error) {
 		return nil, err
 	}
 	body = binary.BigEndian.AppendUint32(body, crc32.ChecksumIEEE(body))
-	data, err := json.Marshal(envelope{Version: formatVersion, Data: base64Text.EncodeToString(body)})
+	data, err := json.Marshal(envelope{Version: s.version(), Data: base64Text.EncodeToString(body)})
 	if len(data) > largestFormat {
 		return nil, fmt.Errorf("%w: its keys take more than 16 MiB", fault.ErrCheckpointInvalid)
 	}
@@ -90,25 +100,30 @@ func decode(data []byte) (*State, error) {
 func (s *State) consistent() bool {
 	if !s.Guarantee.Valid() || s.Strategy < Single || s.Strategy > BySplits || s.Next < 0 ||
 		s.Strategy == Single && len(s.Spans) > 1 || s.Strategy == ByPage && s.Pages == nil ||
-		s.Key != nil && (s.Key.Source < 0 || len(s.Key.Columns) == 0) ||
-		s.Strategy == ByKey && s.Key == nil && (s.Follow == nil || len(s.Spans) > 0) {
+		s.Key.isBroken() || slices.ContainsFunc(s.Arms, (*Key).isBroken) || s.Arms != nil && (s.Strategy != ByKey || s.Key != nil || s.Follow != nil) ||
+		s.Strategy == ByKey && s.Key == nil && len(s.Arms) == 0 && (s.Follow == nil || len(s.Spans) > 0) {
 		return false
 	}
 	if f := s.Follow; f != nil && (s.Strategy != ByKey || len(f.Low) > 1 || len(f.High) > 1 || !f.Low.isKey() || !f.High.isKey()) {
 		return false
 	}
 	for _, span := range s.Spans {
-		if span.ID < 0 || span.Rows < 0 || span.Set < 0 || !span.After.isKey() || !span.Through.isKey() || !s.fits(span) {
+		if span.ID < 0 || span.Rows < 0 || span.Set < 0 || span.Arm < 0 || span.Arm >= max(len(s.Arms), 1) ||
+			!span.After.isKey() || !span.Through.isKey() || !s.fits(span) {
 			return false
 		}
 	}
 	return true
 }
 
+func (k *Key) isBroken() bool { return k != nil && (k.Source < 0 || len(k.Columns) == 0) }
+
 func (s *State) fits(span Span) bool {
 	switch s.Strategy {
 	case ByKey:
-		return len(span.Through) > 0 && max(len(span.After), len(span.Through)) <= len(s.Key.Columns)
+		if key := s.KeyOf(span); key != nil {
+			return len(span.Through) > 0 && max(len(span.After), len(span.Through)) <= len(key.Columns)
+		}
 	case ByPage:
 		if len(span.After) != 1 || len(span.Through) != 1 {
 			return false

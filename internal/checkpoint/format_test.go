@@ -34,6 +34,10 @@ func samples() map[string]*State {
 		"v1-key": {Identity: id, Strategy: ByKey, Next: 9, Key: wide, Spans: []Span{
 			{ID: 4, After: extremes, Through: Tuple{int64(7)}, Begun: true, Tally: Tally{Rows: 12}}, {After: Tuple{int64(9)}, Through: extremes},
 		}},
+		"v2-arms": {
+			Identity: id, Strategy: ByKey, Spans: []Span{{After: Tuple{int64(3)}, Through: Tuple{int64(9)}}, {Arm: 1}},
+			Since2: Since2{Arms: []*Key{{Columns: []Column{{Name: "id", Form: "integer"}}}, nil}, Clock: []string{"2026-01-31T09:30:00.25+00:00"}},
+		},
 		"v1-pages": {
 			Identity: id, Strategy: ByPage, Pages: &Pages{Count: 90, Identity: fingerprint.Of("files"), Horizon: 1 << 40},
 			Spans: []Span{PageRange(-1, 10, 812), PageRange(40, 89, 0)},
@@ -78,7 +82,7 @@ func TestBadCheckpoints(t *testing.T) {
 	bad := map[string]string{
 		"not a checkpoint": `{"a": 1}`,
 		"cut short":        string(good[:len(good)/2]),
-		"has version 2":    `{"version": 2, "data": {}}`,
+		"has version 3":    `{"version": 3, "data": {}}`,
 		"16 MiB":           strings.Repeat(" ", largestFormat) + string(good),
 		"do not fit":       string(seal([]byte(`{"strategy": 1, "spans": [{}]}`))),
 	}

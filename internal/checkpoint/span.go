@@ -20,6 +20,8 @@ type Span struct {
 	// After and Through are the half-open range of ByKey and ByPage.
 	After   Tuple `json:"after,omitempty"`
 	Through Tuple `json:"through,omitempty"`
+	// Arm is the place of its SELECT in a UNION ALL. One that has no key has no range.
+	Arm int `json:"arm,omitempty"`
 	// Since keeps only the rows of these pages that were written since a transaction, if it is not 0.
 	Since uint64 `json:"since,omitempty"`
 
@@ -39,7 +41,7 @@ func (s *Span) IsEmpty() bool { return s.Through != nil && slices.Equal(s.After,
 
 // Between returns a range of the same rows as s, of which none is handled.
 func (s *Span) Between(after, through Tuple) Span {
-	return Span{After: after, Through: through, Since: s.Since}
+	return Span{After: after, Through: through, Arm: s.Arm, Since: s.Since}
 }
 
 // Append adds next to spans, as a part of the last one if it continues that.
@@ -52,7 +54,7 @@ func Append(spans []Span, next Span) []Span {
 }
 
 func (s *Span) runsInto(next Span) bool {
-	return s.Through != nil && slices.Equal(s.Through, next.After) && s.Since == next.Since &&
+	return s.Through != nil && slices.Equal(s.Through, next.After) && s.Arm == next.Arm && s.Since == next.Since &&
 		s.Begun == next.Begun && (!s.Begun || s.ID == next.ID)
 }
 

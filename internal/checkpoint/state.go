@@ -49,6 +49,24 @@ type State struct {
 	Key    *Key    `json:"key,omitempty"`
 	Pages  *Pages  `json:"pages,omitempty"`
 	Follow *Follow `json:"follow,omitempty"`
+
+	Since2
+}
+
+// Since2 is the part of a State that version 1 of the format lacks.
+type Since2 struct {
+	// Arms takes the place of Key for a UNION ALL. It has nil for an arm that is read as one chunk.
+	Arms []*Key `json:"arms,omitempty"`
+	// Clock is what each use of the clock in the statement gave when the scan began.
+	Clock []string `json:"clock,omitempty"`
+}
+
+// KeyOf returns the key that gives the bounds of a span their meaning, or nil.
+func (s *State) KeyOf(span Span) *Key {
+	if span.Arm < len(s.Arms) {
+		return s.Arms[span.Arm]
+	}
+	return s.Key
 }
 
 // Identity fingerprints a query and its arguments.
