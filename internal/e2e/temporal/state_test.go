@@ -57,7 +57,7 @@ func TestLargeStatesOfManyParts(t *testing.T) {
 	scan := temporal.Scan{Query: "SELECT id FROM items", Handler: "h", Parts: parts, InFlight: parts}
 	run := must(temporal.Start(t.Context(), s.Client, client.StartWorkflowOptions{TaskQueue: "q"}, scan))
 	eventually(t, "each part has sent a heartbeat since it saved", func() bool {
-		now := must(s.DescribeWorkflowExecution(t.Context(), run.GetID(), ""))
+		now := must(s.DescribeWorkflow(t.Context(), run.GetID(), "")).RawResponse
 		if status := now.GetWorkflowExecutionInfo().GetStatus(); status != enums.WORKFLOW_EXECUTION_STATUS_RUNNING {
 			t.Fatalf("the workflow is %v", status)
 		}
