@@ -14,7 +14,7 @@ import (
 
 // decoder turns the wire values of one column into cells.
 type decoder struct {
-	// layout lets addRow decode ordinary values itself.
+	// layout lets newRow decode ordinary values itself.
 	layout layout
 	// decode is right for every value, because it asks the connection's codec as pgx's driver does.
 	decode decodeFunc

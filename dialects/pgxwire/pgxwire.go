@@ -57,6 +57,7 @@ func query(ctx context.Context, driverConn driver.Conn, sql string, named []driv
 		s.columns = append(s.columns, describe(conn.TypeMap(), field))
 		s.decoders = append(s.decoders, newDecoder(conn.TypeMap(), field))
 	}
+	s.types = rowbuf.TypesOf(rows)
 	return s, nil
 }
 
@@ -66,6 +67,7 @@ type source struct {
 	fetched  bool // rows stands on a row that Next has not returned
 	columns  []rowbuf.Column
 	decoders []decoder
+	types    *rowbuf.WireTypes
 }
 
 func (s *source) Columns() []rowbuf.Column { return s.columns }
@@ -87,6 +89,10 @@ func (s *source) Next(b *rowbuf.Batch) (bool, error) {
 	if len(values) != len(s.decoders) {
 		return false, fmt.Errorf("pgxwire: the server sent %d values for %d columns", len(values), len(s.decoders))
 	}
-	err := addRow(b, s.decoders, values)
-	return err == nil, err
+	r, err := newRow(b, s.decoders, values)
+	if err != nil {
+		return false, err
+	}
+	b.AddWire(s.types.AppendKept(r, s.rows), len(values), s.types)
+	return true, nil
 }

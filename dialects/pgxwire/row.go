@@ -9,7 +9,7 @@ import (
 	"github.com/splitsql/splitsql/internal/rowbuf"
 )
 
-// layout is a wire encoding that addRow can read without a codec.
+// layout is a wire encoding that newRow can read without a codec.
 type layout uint8
 
 const (
@@ -38,10 +38,10 @@ const (
 	ordinaryMicros = ordinaryDays * secondsPerDay * 1_000_000
 )
 
-// addRow adds a row of wire values to b. A value that is in any way odd goes to the column's codec,
+// newRow makes a row of b from wire values. A value that is in any way odd goes to the column's codec,
 // which so also words the errors. This is the innermost loop of a scan, and is one function because
 // a call would cost as much as a cell.
-func addRow(b *rowbuf.Batch, decoders []decoder, values [][]byte) error {
+func newRow(b *rowbuf.Batch, decoders []decoder, values [][]byte) (rowbuf.Row, error) {
 	r := b.NewRow()
 	for i, src := range values {
 		switch layout := decoders[i].layout; {
@@ -70,14 +70,17 @@ func addRow(b *rowbuf.Batch, decoders []decoder, values [][]byte) error {
 		case layout == layoutFloat4 && len(src) == 4:
 			r = r.Float64(float64(math.Float32frombits(binary.BigEndian.Uint32(src))))
 		default:
-			var err error
-			if r, err = decoders[i].decode(b, r, src); err != nil {
-				return fmt.Errorf("convert field %d failed: %w", i, err)
+			switch decoded, err := decoders[i].decode(b, r, src); {
+			case err == nil:
+				r = decoded
+			case rowbuf.DriversScan:
+				r = b.AppendFailure(r, err)
+			default:
+				return nil, fmt.Errorf("convert field %d failed: %w", i, err)
 			}
 		}
 	}
-	b.Add(r, len(values))
-	return nil
+	return r, nil
 }
 
 func int4At(src []byte) int64     { return int64(int32(binary.BigEndian.Uint32(src))) }

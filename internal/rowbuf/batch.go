@@ -37,6 +37,8 @@ type Batch struct {
 	zones     [zoneSlots]*time.Location // the first is UTC
 	boxed     []driver.Value
 	boxedSize int
+	// wire is nil unless the rows are pgx's, and its driver would scan them itself.
+	wire *WireTypes
 }
 
 // NewBatch returns an empty batch, which takes its memory as rows arrive.
@@ -169,6 +171,9 @@ func (b *Batch) Value(row, col int) (driver.Value, error) {
 	var c cell
 	for range col + 1 {
 		p = c.read(p)
+	}
+	if err := c.failure(b); err != nil {
+		return nil, err
 	}
 	return c.value(b), nil
 }

@@ -20,6 +20,7 @@ const (
 	kindBool          // the word is 0 or 1
 	kindNilBytes      // []byte(nil), which is neither NULL nor empty
 	kindBoxed         // the word indexes Batch.boxed
+	kindFailed        // the word indexes the error in Batch.boxed
 	kindTime          // the word is Unix seconds; the payload is nanoseconds and an index in Batch.zones
 	kindString        // the word is the payload's length
 	kindBytes         // the word is the payload's length
@@ -96,6 +97,14 @@ func (b *Batch) AppendValue(r Row, value driver.Value) Row {
 	return b.appendBoxed(r, value)
 }
 
+// AppendFailure appends a value that could not be decoded. Scanning it gives err.
+func (b *Batch) AppendFailure(r Row, err error) Row {
+	start := len(r)
+	r = b.appendBoxed(r, err)
+	r[start] = byte(kindFailed)
+	return r
+}
+
 // AppendTime appends t, with its very *Location, to r, a row of b.
 func (b *Batch) AppendTime(r Row, t time.Time) Row {
 	if t != t.Round(0) { // only == sees a monotonic reading, which a cell cannot hold
@@ -146,6 +155,15 @@ func (c *cell) time(b *Batch) time.Time {
 	return time.Unix(int64(c.word), int64(c.nanos())).In(b.zones[c.payload[4]])
 }
 
+// failure returns the error of a value that could not be decoded, or nil.
+func (c *cell) failure(b *Batch) error {
+	if c.kind != kindFailed {
+		return nil
+	}
+	err, _ := b.boxed[c.word].(error)
+	return err
+}
+
 // value returns what the driver gave, sharing no memory with b.
 func (c *cell) value(b *Batch) driver.Value {
 	switch c.kind {
@@ -161,7 +179,7 @@ func (c *cell) value(b *Batch) driver.Value {
 		return c.word != 0
 	case kindNilBytes:
 		return []byte(nil)
-	case kindBoxed:
+	case kindBoxed, kindFailed:
 		return detach(b.boxed[c.word])
 	case kindTime:
 		return c.time(b)

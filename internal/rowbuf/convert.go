@@ -162,7 +162,7 @@ func (s *Scanner) setBytes(d *[]byte) bool {
 	}
 	text, ok := s.text()
 	if ok {
-		*d = cloneBytes(text)
+		*d = s.newBytes(text)
 	}
 	return ok
 }
@@ -211,6 +211,9 @@ func (s *Scanner) setTime(d *time.Time) bool {
 }
 
 func (s *Scanner) setAny(d *any) bool {
+	if s.cell.kind == kindFailed {
+		return false
+	}
 	*d = s.value()
 	return true
 }

@@ -26,16 +26,13 @@ func WithoutHooks(ctx context.Context) context.Context {
 // Hooked reports whether a hook is reading s.
 func Hooked(s Stream) bool {
 	own, ok := s.(*stream)
-	if !ok {
-		return false
+	if ok {
+		_, ok = own.source.(hookSource)
 	}
-	switch own.source.(type) {
-	case *driverSource, *sqlSource:
-		return false
-	default:
-		return true
-	}
+	return ok
 }
+
+type hookSource struct{ Source }
 
 // queryHooks returns driver.ErrSkip if no hook takes the query.
 func queryHooks(ctx context.Context, conn driver.Conn, query string, args []driver.NamedValue) (Source, error) {
@@ -44,7 +41,7 @@ func queryHooks(ctx context.Context, conn driver.Conn, query string, args []driv
 	}
 	for _, hook := range hooks {
 		if source, err := hook(ctx, conn, query, args); !skipped(err) {
-			return source, err
+			return hookSource{source}, err
 		}
 	}
 	return nil, driver.ErrSkip

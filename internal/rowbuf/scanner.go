@@ -5,14 +5,6 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
-	"strings"
-)
-
-// Short strings are cut from shared blocks that are written once. A string that is kept
-// therefore never changes, and holds on to one block at most.
-const (
-	stringBlock    = 512
-	maxShortString = 96
 )
 
 // errScanAfterRawBytes is how *sql.Rows refuses to scan a row again while a RawBytes refers to it.
@@ -25,8 +17,13 @@ type Scanner struct {
 	// batch and cell are what Scan is converting.
 	batch *Batch
 	cell  cell
+	// row begins with the cells of that row, and unread with those that ScanColumn has yet to read.
+	row, unread []byte
 
-	block   strings.Builder
+	blocks
+	ordinary ordinaryTypes
+	wire     wireScanner
+
 	raw     []byte   // backs the RawBytes of one Scan that are not the driver's own bytes
 	scratch [64]byte // holds a number or a time as text
 	lentRaw bool     // this Scan has set a RawBytes
@@ -61,13 +58,13 @@ func (s *Scanner) Scan(b *Batch, row int, dest []any) error {
 	if err != nil {
 		return err
 	}
-	s.batch, s.raw, s.lentRaw, s.held.row = b, s.raw[:0], false, -1
+	s.batch, s.row, s.raw, s.lentRaw, s.held.row = b, p, s.raw[:0], false, -1
 	for i, d := range dest {
 		p = s.cell.read(p)
 		if s.assign(d) {
 			continue
 		}
-		if err := s.assignUncommon(d); err != nil {
+		if err := s.assignRest(i, d); err != nil {
 			return fmt.Errorf("sql: Scan error on column index %d, name %q: %w", i, s.columns[i].Name, err)
 		}
 	}
@@ -75,6 +72,23 @@ func (s *Scanner) Scan(b *Batch, row int, dest []any) error {
 		s.held = here
 	}
 	return nil
+}
+
+// ScanColumn is [database/sql/driver.RowsColumnScanner.ScanColumn] for a row of b. As database/sql
+// does, a caller asks for the columns of a row in order, from the first.
+func (s *Scanner) ScanColumn(b *Batch, row, col int, dest any) error {
+	if col == 0 {
+		var err error
+		if s.unread, err = b.cells(row, len(s.columns)); err != nil {
+			return err
+		}
+		s.batch, s.row, s.raw = b, s.unread, s.raw[:0]
+	}
+	s.unread = s.cell.read(s.unread)
+	if s.assign(dest) {
+		return nil
+	}
+	return s.assignRest(col, dest)
 }
 
 // Values sets dest to the driver's values for the visible columns. The caller owns them.
@@ -89,30 +103,12 @@ func (s *Scanner) Values(b *Batch, row int, dest []driver.Value) error {
 	s.batch = b
 	for i := range dest {
 		p = s.cell.read(p)
+		if err := s.cell.failure(b); err != nil {
+			return err
+		}
 		dest[i] = s.value()
 	}
 	return nil
-}
-
-// value returns the current cell as the driver gave it.
-func (s *Scanner) value() driver.Value {
-	if s.cell.kind == kindString {
-		return s.newString(s.cell.payload)
-	}
-	return s.cell.value(s.batch)
-}
-
-func (s *Scanner) newString(p []byte) string {
-	if len(p) <= 1 || len(p) > maxShortString {
-		return string(p) // the runtime has the one-byte strings ready
-	}
-	if s.block.Cap()-s.block.Len() < len(p) {
-		s.block.Reset()
-		s.block.Grow(stringBlock)
-	}
-	start := s.block.Len()
-	s.block.Write(p)
-	return s.block.String()[start:]
 }
 
 // lend returns a copy of p that is good until the next Scan.

@@ -75,9 +75,12 @@ type driverSource struct {
 	values  []driver.Value
 }
 
-func newDriverSource(rows driver.Rows) *driverSource {
+func newDriverSource(rows driver.Rows) Source {
 	// SQLite's drivers describe the current row, so the time to ask is before the first Next.
 	columns := describe(rows)
+	if source := newColumnSource(rows, columns); source != nil {
+		return source
+	}
 	return &driverSource{rows: rows, columns: columns, values: make([]driver.Value, len(columns))}
 }
 
@@ -86,15 +89,19 @@ func (s *driverSource) Close() error      { return s.rows.Close() }
 
 func (s *driverSource) Next(b *Batch) (bool, error) {
 	if err := s.rows.Next(s.values); err != nil {
-		if err == io.EOF { //nolint:errorlint // A wrapped EOF is a lost connection.
-			return false, nil
-		}
-		return false, err
+		return false, unlessEOF(err)
 	}
 	if b != nil {
 		b.AddValues(s.values)
 	}
 	return true, nil
+}
+
+func unlessEOF(err error) error {
+	if err == io.EOF { //nolint:errorlint // A wrapped EOF is a lost connection.
+		return nil
+	}
+	return err
 }
 
 // StreamOf returns the current result set of rows as a Stream. It does not close rows.
@@ -119,6 +126,12 @@ type sqlSource struct {
 	dest    []any
 	batch   *Batch
 	row     Row
+	// left is the columns that row lacks.
+	left int
+	// wire and types are valid once typed is set.
+	wire  WireRows
+	types *WireTypes
+	typed bool
 }
 
 func (s *sqlSource) Columns() []Column { return s.columns }
@@ -131,10 +144,10 @@ func (s *sqlSource) Next(b *Batch) (bool, error) {
 	if b == nil {
 		return true, nil
 	}
-	s.batch, s.row = b, b.NewRow()
+	s.batch, s.row, s.left = b, b.NewRow(), len(s.dest)
 	err := s.rows.Scan(s.dest...)
 	if err == nil {
-		b.Add(s.row, len(s.dest))
+		b.AddWire(s.row, len(s.dest), s.types)
 	}
 	s.batch, s.row = nil, nil
 	return err == nil, err
@@ -142,6 +155,13 @@ func (s *sqlSource) Next(b *Batch) (bool, error) {
 
 // Scan implements [sql.Scanner].
 func (s *sqlSource) Scan(value any) error {
+	if !s.typed {
+		s.wire, s.typed = wireBehind(s.rows), true
+		s.types = TypesOf(s.wire)
+	}
 	s.row = s.batch.AppendValue(s.row, value)
+	if s.left--; s.left == 0 {
+		s.row = s.types.AppendKept(s.row, s.wire)
+	}
 	return nil
 }

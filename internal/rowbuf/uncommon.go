@@ -7,6 +7,21 @@ import (
 	"reflect"
 )
 
+// assignRest is for whatever assign has not stored of the current cell, which is of column col.
+func (s *Scanner) assignRest(col int, dest any) error {
+	if s.batch.wire != nil {
+		if err := checkPointer(dest); err != nil {
+			return err
+		} else if !s.ordinary.has(dest) {
+			return s.scanWire(col, dest)
+		}
+	}
+	if err := s.cell.failure(s.batch); err != nil {
+		return err
+	}
+	return s.assignUncommon(dest)
+}
+
 // assignUncommon converts the current cell where assign would not, and gives every error.
 func (s *Scanner) assignUncommon(dest any) error {
 	if s.cell.kind == kindBoxed {
