@@ -94,7 +94,7 @@ func (p *parser) predicate(i, hi int) (op string, values []Span) {
 		op = "ANY"
 		take(p.inside(i + 2))
 	case w == "in" && isList(i+1) && i+3 < hi:
-		op = "IN"
+		op, values = "IN", make([]Span, 0, p.arity(i+1))
 		for lo, end := range p.entries(p.inside(i + 1)) {
 			take(lo, end)
 		}

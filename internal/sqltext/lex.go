@@ -1,6 +1,7 @@
 package sqltext
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -97,7 +98,18 @@ func (l *lexer) unterminated() {
 
 // emit adds the token that runs from start to pos.
 func (l *lexer) emit(k kind, start int) {
-	l.list = append(l.list, token{kind: k, start: int32(start), end: int32(l.pos)}) //nolint:gosec // At most maxText.
+	l.list = append(withRoom(l, l.list), token{kind: k, start: int32(start), end: int32(l.pos)}) //nolint:gosec // At most maxText.
+}
+
+// withRoom grows a long list that is full to what the whole text seems to need, though at most
+// eightfold. By append's small steps, a list of a million tokens would allocate five times its size.
+func withRoom[T any](l *lexer, list []T) []T {
+	n := len(list)
+	if n < cap(list) || n < 256 {
+		return list
+	}
+	rest := float64(len(l.text)-l.pos) / float64(l.pos)
+	return slices.Grow(list, int(float64(n)*min(rest+0.125, 7)))
 }
 
 func (l *lexer) token(c byte) {
@@ -228,7 +240,7 @@ func (l *lexer) placeholder(c byte) bool {
 		l.highest = max(l.highest, p.Ordinal)
 	}
 	p.Span = Span{start, l.pos}
-	l.params = append(l.params, p)
+	l.params = append(withRoom(l, l.params), p)
 	l.emit(kindParam, start)
 	return true
 }
