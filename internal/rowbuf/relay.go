@@ -21,9 +21,9 @@ type Relay struct {
 	ordinary ordinaryTypes
 }
 
-// ScanColumn is [driver.RowsColumnScanner.ScanColumn] for the row of so many columns that scan
-// reads. As database/sql does, a caller asks for the columns in order, from the first.
-func (r *Relay) ScanColumn(ctx driver.ScanContext, scan func(...any) error, columns, col int, dest any) error {
+// ScanColumn is [driver.RowsColumnScanner.ScanColumn] for the row of so many columns that source
+// is on. As database/sql does, a caller asks for the columns in order, from the first.
+func (r *Relay) ScanColumn(ctx driver.ScanContext, source interface{ Scan(dest []any) error }, columns, col int, dest any) error {
 	if col == 0 {
 		if len(r.values) != columns {
 			r.values, r.dest = make([]any, columns), make([]any, columns)
@@ -31,7 +31,7 @@ func (r *Relay) ScanColumn(ctx driver.ScanContext, scan func(...any) error, colu
 		for i := range r.dest {
 			r.dest[i] = &r.values[i]
 		}
-		r.whole = scan(r.dest...) == nil
+		r.whole = source.Scan(r.dest) == nil
 	}
 	if r.whole && r.ordinary.has(dest) && checkPointer(dest) == nil {
 		return sql.ConvertAssign(ctx, dest, r.values[col])
@@ -43,7 +43,7 @@ func (r *Relay) ScanColumn(ctx driver.ScanContext, scan func(...any) error, colu
 		dest = (*[]byte)(raw) // or the source would hold the row against the next column's scan
 	}
 	r.dest[col] = dest
-	return errorOfColumn(scan(r.dest...), col)
+	return errorOfColumn(source.Scan(r.dest), col)
 }
 
 // errorOfColumn returns the cause of an error of [sql.Rows.Scan], unless it lies after column col.
