@@ -35,6 +35,7 @@ type driverRows struct {
 	// names are the columns, and types is nil until more than that is asked of them.
 	names []string
 	types rowbuf.Meta
+	rowbuf.Relay
 }
 
 // Columns begins every question about the columns, whose answers may change from row to row on

@@ -27,6 +27,18 @@ func TestMySQLTypesInBothProtocols(t *testing.T) {
 	})
 }
 
+// A column's first value must not decide how the later ones are read.
+func TestMySQLColumnsThatChange(t *testing.T) {
+	testdb.Each(t, []testdb.Kind{testdb.MariaDB, testdb.MySQL}, func(t *testing.T, db *testdb.DB) {
+		db.Exec(t, "CREATE TABLE changes (id int PRIMARY KEY, big bigint unsigned, n int, d double, s text, day date)")
+		db.Exec(t, `INSERT INTO changes VALUES (1, 1, 1, 1, 'a', '2020-01-01'), (2, 18446744073709551615, NULL, NULL, NULL, NULL),
+			(3, 2, 3, 0.5, '', '2020-01-02'), (4, NULL, 4, 4, 'b', '2020-01-03')`)
+		pool := db.Open(t, "parseTime=true")
+		agreeOnRows(t, db.Kind, pool, 4, "SELECT * FROM changes ORDER BY id")
+		agreeOnRows(t, db.Kind, pool, 3, "SELECT * FROM changes WHERE id > ? ORDER BY id", 1)
+	})
+}
+
 func TestSQLiteStorageClasses(t *testing.T) {
 	db := testdb.New(t, testdb.SQLite)
 	db.Exec(t, "CREATE TABLE kinds (id integer PRIMARY KEY, v, at datetime, flag boolean)")

@@ -3,10 +3,15 @@ package scan
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
 	"fmt"
+	"net/netip"
 	"reflect"
 	"testing"
 	"time"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5/pgtype"
 
 	_ "github.com/splitsql/splitsql/dialects/pgxwire"
 	"github.com/splitsql/splitsql/internal/rowbuf"
@@ -26,29 +31,76 @@ var destinations = []reflect.Type{
 	reflect.TypeFor[int32](), reflect.TypeFor[uint64](), reflect.TypeFor[float64](), reflect.TypeFor[float32](),
 	reflect.TypeFor[bool](), reflect.TypeFor[time.Time](), reflect.TypeFor[time.Duration](),
 	reflect.TypeFor[sql.NullString](), reflect.TypeFor[sql.NullTime](), reflect.TypeFor[sql.Null[float64]](),
+	reflect.TypeFor[uuid.UUID](), reflect.TypeFor[[16]byte](), reflect.TypeFor[json.RawMessage](),
+	// Only pgx fills these, and only since Go 1.27.
+	reflect.TypeFor[[]int64](), reflect.TypeFor[[]string](), reflect.TypeFor[[]time.Time](), reflect.TypeFor[map[string]any](),
+	reflect.TypeFor[pair](), reflect.TypeFor[pgtype.Range[int32]](), reflect.TypeFor[pgtype.FlatArray[byte]](),
+	reflect.TypeFor[netip.Prefix](), reflect.TypeFor[pgtype.PreallocBytes](), reflect.TypeFor[wireValue](),
 }
 
-// record scans the current row in every way, and returns its values.
+type pair struct {
+	A int
+	B string
+}
+
+// wireValue takes what pgx's codecs decode, and is no sql.Scanner.
+type wireValue struct{ decoded string }
+
+func (w *wireValue) set(v any) error {
+	w.decoded = fmt.Sprint(v)
+	return nil
+}
+
+func (w *wireValue) ScanInt64(v pgtype.Int8) error          { return w.set(v) }
+func (w *wireValue) ScanFloat64(v pgtype.Float8) error      { return w.set(v) }
+func (w *wireValue) ScanBool(v pgtype.Bool) error           { return w.set(v) }
+func (w *wireValue) ScanDate(v pgtype.Date) error           { return w.set(v) }
+func (w *wireValue) ScanTimestamp(v pgtype.Timestamp) error { return w.set(v) }
+
+func (w *wireValue) ScanTimestamptz(v pgtype.Timestamptz) error {
+	v.Time = v.Time.UTC()
+	return w.set(v)
+}
+
+// record scans the current row in every way, and returns its values, or nil if it has one that cannot be decoded.
 func (r *result) record(scan func(dest ...any) error) []any {
 	values := make([]any, len(r.columns))
 	dest := make([]any, len(values))
 	for i := range dest {
 		dest[i] = &values[i]
 	}
+	_ = scan(dest...) // the last scan records the error
 	for i := range dest {
 		for _, typ := range destinations {
+			if values[i] == nil && nullIsRandom(typ) {
+				continue
+			}
 			target := reflect.New(typ)
 			dest[i] = target.Interface()
 			err := scan(dest...)
-			v := target.Elem().Interface()
-			r.cells = append(r.cells, fmt.Sprintf("%s into %v: %T %#v, error %v", r.columns[i].Name, typ, v, v, err))
+			r.cells = append(r.cells, fmt.Sprintf("%s into %v: %s, error %v", r.columns[i].Name, typ, show(target.Elem().Interface()), err))
 		}
 		dest[i] = &values[i]
 	}
 	if err := scan(dest...); err != nil {
 		r.cells = append(r.cells, err.Error())
+		return nil
 	}
 	return values
+}
+
+// nullIsRandom is true where pgx scans a NULL by whichever of its codecs it happens to try first.
+func nullIsRandom(typ reflect.Type) bool {
+	_, scanner := reflect.New(typ).Interface().(sql.Scanner)
+	return !scanner && typ != reflect.TypeFor[time.Time]() && (typ.Kind() == reflect.Struct || typ.Kind() == reflect.Array)
+}
+
+// show prints all of v but addresses.
+func show(v any) string {
+	if prefix, ok := v.(netip.Prefix); ok {
+		return prefix.String()
+	}
+	return fmt.Sprintf("%T %#v", v, v)
 }
 
 func plain(ctx context.Context, pool *sql.DB, query string, args []any) (r result) {
@@ -80,8 +132,8 @@ func (r *result) read(s rowbuf.Stream) error {
 		b.Reset()
 		more, err := s.Fill(b, 3)
 		for row := range b.Len() {
-			r.record(func(dest ...any) error { return scanner.Scan(b, row, dest) })
-			hash, err := b.Digest(row, len(r.columns))
+			values := r.record(func(dest ...any) error { return scanner.Scan(b, row, dest) })
+			hash, err := b.Digest(row, len(values))
 			if err != nil {
 				return err
 			}

@@ -41,7 +41,8 @@ var postgresValues = map[string][]string{
 	"bytea": {"", `\x00ff`, "12"}, "json": {`{"a": 1}`, "null", "1"}, "jsonb": {`{"b":[1, 2]}`, "null"}, "xml": {"<a/>", ""},
 	"oid": {"0", "4294967295"}, "xid": {"7"}, "cid": {"7"}, "xid8": {"7"}, "tid": {"(1,2)"},
 	"uuid": {"a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"}, "inet": {"192.0.2.1/24"}, "money": {"1.5"}, "point": {"(1,2)"},
-	"bit(3)": {"101"}, "varbit": {"1"}, "varbit(5)": {"10"}, "int4[]": {"{}", "{1,NULL}"}, "int4range": {"[1,5)"},
+	"bit(3)": {"101"}, "varbit": {"1"}, "varbit(5)": {"10"}, "int4[]": {"{}", "{1,NULL}"}, "int4range": {"[1,5)", "empty"},
+	"int8[]": {"{1,2}", "{{1},{2}}"}, "text[]": {`{a,"b c"}`}, "timestamptz[]": {"{2020-01-01}"}, "mood[]": {"{calm}"},
 	"mood": {"calm"}, "positive": {"3"}, "pair": {"(1,x)"},
 }
 
@@ -127,7 +128,10 @@ func TestPostgresScanLocation(t *testing.T) {
 type doubling struct{ pgtype.Int8Codec }
 
 func (c doubling) PlanScan(m *pgtype.Map, oid uint32, format int16, target any) pgtype.ScanPlan {
-	return doublingPlan{c.Int8Codec.PlanScan(m, oid, format, target)}
+	if stock := c.Int8Codec.PlanScan(m, oid, format, target); stock != nil {
+		return doublingPlan{stock}
+	}
+	return nil
 }
 
 type doublingPlan struct{ stock pgtype.ScanPlan }
@@ -148,7 +152,12 @@ func TestPostgresCustomCodec(t *testing.T) {
 	db := newPostgres(t)
 	pool := openPgx(t, db, nil, &pgtype.Type{Name: "doubled", OID: pgtype.Int8OID, Codec: doubling{}})
 	r := agree(t, db.Kind, pool, "SELECT i::int4 AS a, i::int8 AS b FROM generate_series(1, 5) i")
-	if len(r.hashes) != 2 || r.hashes[1] != rowbuf.Hash([]any{int64(2), int64(4)}) || !strings.Contains(r.err, "three is refused") {
+	// Where a driver scans, a value is not decoded until then.
+	rows, refusal := 2, r.err
+	if rowbuf.DriversScan {
+		rows, refusal = 5, strings.Join(r.cells, "\n")
+	}
+	if len(r.hashes) != rows || r.hashes[1] != rowbuf.Hash([]any{int64(2), int64(4)}) || !strings.Contains(refusal, "three is refused") {
 		t.Errorf("the codec was not used: %d rows, error %s", len(r.hashes), r.err)
 	}
 }
