@@ -7,6 +7,7 @@ test lint: export GOWORK = $(CURDIR)/internal/e2e/go.work
 PKGS ?= ./internal/e2e/... ./...
 TESTFLAGS ?=
 BENCHFLAGS ?=
+BENCHGO ?= go1.27.3
 
 .PHONY: test lint bench
 
@@ -17,5 +18,6 @@ test:
 lint:
 	$(WITH) -tools golangci-lint golangci-lint run $(PKGS)
 
+# Since Go 1.27 drivers scan rows themselves, which changes what db.Query costs.
 bench:
-	go run ./internal/bench/run $(BENCHFLAGS)
+	GOTOOLCHAIN=$(BENCHGO) go run ./internal/bench/run $(BENCHFLAGS)

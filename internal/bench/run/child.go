@@ -74,7 +74,9 @@ func (j job) once(ctx context.Context) (sample, error) {
 	defer db.Close()
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
+	busy := busyTime()
 	s, err := j.read(ctx, db)
+	s.Busy = busyTime() - busy
 	runtime.ReadMemStats(&after)
 	s.Allocations = float64(after.Mallocs-before.Mallocs) / float64(max(s.Rows, 1))
 	return s, err

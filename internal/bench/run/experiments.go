@@ -11,7 +11,7 @@ import (
 // workload is a query and the tables that it reads.
 type workload struct {
 	Query string
-	Shape string // the Go type of each column: i int64, f float64, s string, b []byte, t time.Time
+	Shape string // the Go type of each column: i int64, f float64, s string, b []byte, t time.Time, a any
 	Sum   int    // an integer column, whose sum is the checksum
 
 	sumName string
@@ -104,43 +104,73 @@ func experiments(rows int) []experiment {
 	}
 
 	add(postgres, "lineitem", "lineitem", lineitem,
-		speed(split, plain).atLeast(1.5), cpuRatio(split, plain).atMost(0.5), speed(split, cx).atLeast(1.5),
-		firstRow(split).atMost(5), speed(exact, split), allocations(split), allocations(plain))
+		speed(split, plain), cpuRatio(split, plain), speed(split, cx),
+		firstRow(split), speed(exact, split), allocations(split), allocations(plain))
 	add(postgres, "exact", "events (random key)", events, speed(exact, split))
 	add(postgres, "floats", "lineitem, decimals as float64", floats, speed(split, plain))
-	add(postgres, "events", "events (random key)", events, speed(split, plain).atLeast(1))
-	add(postgres, "heap", "heap (no key)", heap, speed(split, plain).atLeast(1))
-	add(postgres, "join", "lineitem joined to skew", joined, speed(split, plain).atLeast(0.8))
+	add(postgres, "events", "events (random key)", events, speed(split, plain))
+	add(postgres, "heap", "heap (no key)", heap, speed(split, plain))
+	add(postgres, "join", "lineitem joined to skew", joined, speed(split, plain))
 	add(postgres, "each", "skew, costly consumer", skew, speed(contender{reader: each}, plain)).conditions.Hashes = 10
 	add(maria, "lineitem", "lineitem", lineitem,
-		speed(split, plain).atLeast(1.05), speed(split, cx).atLeast(0.8), firstRow(split).atMost(5), allocations(split), allocations(plain))
-	add(maria, "sha2", "sha2 over skew", hashed, speed(split, plain).atLeast(1.4))
+		speed(split, plain), speed(split, cx), firstRow(split), allocations(split), allocations(plain))
+	add(maria, "sha2", "sha2 over skew", hashed, speed(split, plain))
 	add(testdb.MySQL, "lineitem", "lineitem", lineitem, speed(split, plain))
-	add(testdb.SQLite, "lineitem", "lineitem", floats, speed(split, plain).atLeast(1.4))
+	add(testdb.SQLite, "lineitem", "lineitem", floats, speed(split, plain))
 
 	for _, kind := range []testdb.Kind{postgres, maria} {
 		for _, link := range []struct {
 			name, title string
 			delay       time.Duration
-			target      float64
-		}{{"capped", "", 0, 6.5}, {"distant", " and 20 ms", 20 * time.Millisecond, 6}} {
-			e := add(kind, link.name, fmt.Sprintf("skew, 8 workers, 5 MB/s each%s", link.title), skew, speed(split, slowPlain).atLeast(link.target))
+		}{{"capped", "", 0}, {"distant", " and 20 ms", 20 * time.Millisecond}} {
+			e := add(kind, link.name, fmt.Sprintf("skew, 8 workers, 5 MB/s each%s", link.title), skew, speed(split, slowPlain))
 			e.conditions.Workers, e.link = 8, testdb.Link{Rate: 5e6, RoundTrip: link.delay}
 		}
 	}
 	e := add(maria, "interpolated", "skew, the same with interpolateParams", skew, speed(split, slowPlain))
 	e.conditions, e.link = conditions{Workers: 8, Params: "interpolateParams=true"}, testdb.Link{Rate: 5e6, RoundTrip: 20 * time.Millisecond}
 	for _, kind := range []testdb.Kind{postgres, maria} {
-		add(kind, "small", "100 rows, repeated", hundred, extraTrips(split, plain).atMost(3)).conditions.Repeat = 200
+		add(kind, "small", "100 rows, repeated", hundred, extraTrips(split, plain)).conditions.Repeat = 200
 	}
 
-	add(postgres, "export", "lineitem to CSV", lineitem, speed(exporter, psql).atLeast(1), peak(exporter).atMost(256))
+	add(postgres, "export", "lineitem to CSV", lineitem, speed(exporter, psql), peak(exporter))
 	add(maria, "export", "lineitem to a file", lineitem, speed(exporter, contender{reader: mydumper}))
 
-	// A collected heap's peak varies from run to run, so the same peak means within a tenth.
-	const samePeak = 1.1
-	add(postgres, "scale", "lineitem", lineitem, timeRatio(largeSplit, split).atMost(11), peakRatio(largeSplit, split).atMost(samePeak))
+	add(postgres, "scale", "lineitem", lineitem, timeRatio(largeSplit, split), peakRatio(largeSplit, split))
 	add(postgres, "export-scale", "lineitem to CSV", lineitem,
-		speed(largeExporter, largePsql), peak(largeExporter).atMost(256), peakRatio(largeExporter, exporter).atMost(samePeak))
+		speed(largeExporter, largePsql), peak(largeExporter), peakRatio(largeExporter, exporter))
+	return append(all, shapes(rows)...)
+}
+
+// shapesGroup begins the names of the experiments that the report gives a geometric mean of.
+const shapesGroup = "shapes/"
+
+// shapes are the reads that gain least from splitting: narrow rows, a filter, and random keys.
+func shapes(rows int) (all []experiment) {
+	add := func(name, title string, by reader, work workload, kinds ...testdb.Kind) {
+		split, plain := contender{reader: by}, contender{reader: plainQuery}
+		for _, kind := range kinds {
+			all = append(all, experiment{
+				name: shapesGroup + string(kind) + "/" + name, title: productNames[kind] + " " + title, kind: kind, rows: rows, work: work,
+				figures: []figure{speed(split, plain), totalCPURatio(split, plain)},
+			})
+		}
+	}
+	var (
+		amounts  = workload{"SELECT amount FROM skew", "a", 0, "amount", skew.tables}
+		parts    = workload{"SELECT partkey FROM lineitem", "a", 0, "partkey", lineitem.tables}
+		untyped  = workload{skew.Query, "aaaa", 1, "id", skew.tables}
+		filtered = workload{"SELECT orderkey, comment FROM lineitem WHERE comment LIKE '%abc%'", "is", 0, "orderkey", lineitem.tables}
+		notes    = workload{"SELECT seq, note FROM events", "is", 0, "seq", events.tables}
+		ordered  = workload{"SELECT * FROM events ORDER BY id", events.Shape, 1, "seq", events.tables}
+	)
+	add("column", "one column of skew, into any", parallelQuery, amounts, testdb.Postgres, testdb.MariaDB, testdb.MySQL)
+	add("column", "one column of lineitem, into any", parallelQuery, parts, testdb.SQLite)
+	add("skew", "skew, into any", parallelQuery, untyped, testdb.Postgres)
+	add("skew", "skew", parallelQuery, skew, testdb.MariaDB, testdb.MySQL)
+	add("like", "two columns of lineitem, with LIKE", parallelQuery, filtered, testdb.Local...)
+	add("hidden-key", "events without their key", parallelQuery, notes, testdb.MariaDB, testdb.MySQL)
+	add("ordered", "events in the key's order", parallelQuery, ordered, testdb.Postgres)
+	add("exact", "events under ExactlyOnce", exactlyOnce, events, testdb.Postgres)
 	return all
 }

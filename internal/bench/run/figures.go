@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -13,9 +12,10 @@ type sample struct {
 	Digest      uint64 // of all columns; only from readers in Go
 	Wall, CPU   time.Duration
 	FirstRow    time.Duration
-	Peak        int64   // bytes resident; 0 if unknown
-	Allocations float64 // for each row
-	RoundTrips  float64 // for each query
+	Busy        time.Duration // of all the machine's cores, so of client and server; 0 if unknown
+	Peak        int64         // bytes resident; 0 if unknown
+	Allocations float64       // for each row
+	RoundTrips  float64       // for each query
 	Strategy    string
 }
 
@@ -24,6 +24,7 @@ func median(samples []sample) sample {
 	m := samples[0]
 	m.Wall = middle(samples, func(s sample) time.Duration { return s.Wall })
 	m.CPU = middle(samples, func(s sample) time.Duration { return s.CPU })
+	m.Busy = middle(samples, func(s sample) time.Duration { return s.Busy })
 	m.FirstRow = middle(samples, func(s sample) time.Duration { return s.FirstRow })
 	m.Peak = middle(samples, func(s sample) int64 { return s.Peak })
 	m.Allocations = middle(samples, func(s sample) float64 { return s.Allocations })
@@ -53,7 +54,6 @@ type figure struct {
 	measure         string
 	subject, beside contender // beside may be zero
 	value           func(subject, beside sample) float64
-	least, most     float64 // the target; 0 is none
 }
 
 const speedMeasure = "speed, ratio"
@@ -72,6 +72,10 @@ func timeRatio(a, b contender) figure {
 
 func cpuRatio(a, b contender) figure {
 	return newFigure("client CPU, ratio", a, b, func(a, b sample) float64 { return a.CPU.Seconds() / b.CPU.Seconds() })
+}
+
+func totalCPURatio(a, b contender) figure {
+	return newFigure("CPU of client and server, ratio", a, b, func(a, b sample) float64 { return a.Busy.Seconds() / b.Busy.Seconds() })
 }
 
 func peakRatio(a, b contender) figure {
@@ -94,33 +98,6 @@ func firstRow(c contender) figure {
 	return newFigure("first row, % of the scan", c, contender{}, func(s, _ sample) float64 {
 		return 100 * s.FirstRow.Seconds() / s.Wall.Seconds()
 	})
-}
-
-func (f figure) atLeast(target float64) figure {
-	f.least = target
-	return f
-}
-
-func (f figure) atMost(target float64) figure {
-	f.most = target
-	return f
-}
-
-// judge spells the target, and whether value meets it.
-func (f figure) judge(value float64) (target, verdict string) {
-	var met bool
-	switch {
-	case f.least > 0:
-		target, met = fmt.Sprintf("≥ %g", f.least), value >= f.least
-	case f.most > 0:
-		target, met = fmt.Sprintf("≤ %g", f.most), value <= f.most
-	default:
-		return "", ""
-	}
-	if met {
-		return target, "yes"
-	}
-	return target, "**no**"
 }
 
 // outcome is an experiment with the medians of its contenders.

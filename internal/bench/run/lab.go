@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -9,6 +10,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/splitsql/splitsql/internal/bench"
 	"github.com/splitsql/splitsql/internal/testdb"
@@ -17,20 +20,29 @@ import (
 // lab owns the servers, programs and files of a run. It sets each up when an
 // experiment first needs it.
 type lab struct {
-	dir, profiles string
-	servers       map[testdb.Kind]*testdb.Server
-	programs      map[reader]string
-	versions      []string
+	// dir is removed at the end. SQLite's files are in keep, if that is set.
+	dir, profiles, keep string
+	// loadOnly is true if nothing will be measured.
+	loadOnly bool
+	servers  map[testdb.Kind]*testdb.Server
+	programs map[reader]string
+	versions []string
 }
 
-func newLab(profiles string) (*lab, error) {
-	if profiles != "" {
-		if err := os.MkdirAll(profiles, 0o755); err != nil {
+func newLab(c config) (*lab, error) {
+	for _, folder := range []string{c.profile, c.keep} {
+		if folder == "" {
+			continue
+		}
+		if err := os.MkdirAll(folder, 0o755); err != nil {
 			return nil, err
 		}
 	}
 	dir, err := os.MkdirTemp("", "splitsql-bench-")
-	return &lab{dir: dir, profiles: profiles, servers: map[testdb.Kind]*testdb.Server{}, programs: map[reader]string{}}, err
+	return &lab{
+		dir: dir, profiles: c.profile, keep: c.keep, loadOnly: c.load,
+		servers: map[testdb.Kind]*testdb.Server{}, programs: map[reader]string{},
+	}, err
 }
 
 func (l *lab) close() error {
@@ -73,39 +85,92 @@ func (l *lab) prepare(ctx context.Context, e experiment) ([]trial, error) {
 // stock loads a workload's tables, and asks the server for the right answer,
 // which also warms its cache.
 func (l *lab) stock(ctx context.Context, kind testdb.Kind, rows int, work workload) (t trial, err error) {
-	if t.source, err = l.database(ctx, kind, rows); err != nil {
+	if t.source, err = l.stockTables(ctx, kind, rows, work.tables...); err != nil || l.loadOnly {
 		return t, err
 	}
-	pool, err := sql.Open(t.source.Driver(), t.source.DSN())
-	if err != nil {
-		return t, err
-	}
-	defer pool.Close()
-	for _, table := range work.tables {
-		if err := loadOnce(ctx, pool, kind, rows, table); err != nil {
-			return t, err
-		}
-	}
-	answer := "SELECT count(*), coalesce(sum(" + work.sumName + "), 0) FROM (" + work.Query + ") AS result"
-	return t, errors.Join(pool.QueryRowContext(ctx, answer).Scan(&t.rows, &t.sum), l.noteVersion(ctx, pool, kind))
+	// Without its ORDER BY the query has the same rows, and costs less.
+	query, _, _ := strings.Cut(work.Query, " ORDER BY ")
+	answer := "SELECT count(*), coalesce(sum(" + work.sumName + "), 0) FROM (" + query + ") AS result"
+	return t, withPool(t.source, func(pool *sql.DB) error { return pool.QueryRowContext(ctx, answer).Scan(&t.rows, &t.sum) })
 }
 
-// loadOnce notes each finished table in the table "loaded".
-func loadOnce(ctx context.Context, pool *sql.DB, kind testdb.Kind, rows int, table bench.Table) error {
-	if _, err := pool.ExecContext(ctx, "CREATE TABLE IF NOT EXISTS loaded (name varchar(20))"); err != nil {
+func (l *lab) stockTables(ctx context.Context, kind testdb.Kind, rows int, tables ...bench.Table) (testdb.Source, error) {
+	name := "splitsql_bench"
+	if rows != defaultRows {
+		name += fmt.Sprint("_", rows)
+	}
+	source, err := l.database(ctx, kind, name)
+	if err != nil {
+		return source, err
+	}
+	return source, withPool(source, func(pool *sql.DB) error {
+		for _, table := range tables {
+			err := loadOnce(ctx, source, string(table), func() error { return bench.Load(ctx, pool, kind, rows, table) })
+			if err != nil {
+				return err
+			}
+		}
+		return l.noteVersion(ctx, pool, kind)
+	})
+}
+
+// stockSurvey loads a survey's tables. The reporting tables are made anew each
+// day, because their queries ask for the last 30 days.
+func (l *lab) stockSurvey(ctx context.Context, s survey, rows int) (testdb.Source, error) {
+	if !s.reporting {
+		return l.stockTables(ctx, s.kind, rows, bench.Lineitem)
+	}
+	const name = "splitsql_bench_reporting"
+	source, err := l.database(ctx, s.kind, name)
+	if err != nil {
+		return source, err
+	}
+	err = loadOnce(ctx, source, time.Now().Format(time.DateOnly), func() error {
+		admin, err := l.server(ctx, s.kind)
+		if err == nil {
+			err = admin.Run(ctx, "DROP DATABASE "+name, "CREATE DATABASE "+name)
+		}
+		if err != nil {
+			return err
+		}
+		return bench.LoadReporting(ctx, source)
+	})
+	return source, errors.Join(err, withPool(source, func(pool *sql.DB) error { return l.noteVersion(ctx, pool, s.kind) }))
+}
+
+func withPool(source testdb.Source, use func(*sql.DB) error) error {
+	pool, err := sql.Open(source.Driver(), source.DSN())
+	if err != nil {
 		return err
 	}
+	defer pool.Close()
+	return use(pool)
+}
+
+// loadOnce calls load unless the table "loaded" has the name, and then adds that.
+func loadOnce(ctx context.Context, source testdb.Source, name string, load func() error) error {
+	const create = "CREATE TABLE IF NOT EXISTS loaded (name varchar(20))"
 	var found int
-	err := pool.QueryRowContext(ctx, kind.Rebind("SELECT count(*) FROM loaded WHERE name = ?"), string(table)).Scan(&found)
+	err := withPool(source, func(pool *sql.DB) error {
+		if _, err := pool.ExecContext(ctx, create); err != nil {
+			return err
+		}
+		return pool.QueryRowContext(ctx, source.Kind.Rebind("SELECT count(*) FROM loaded WHERE name = ?"), name).Scan(&found)
+	})
 	if err != nil || found > 0 {
 		return err
 	}
-	log.Printf("loading %d rows into %s on %s", rows, table, kind)
-	if err := bench.Load(ctx, pool, kind, rows, table); err != nil {
+	log.Printf("loading %s of %s on %s", name, source.Name, source.Kind)
+	if err := load(); err != nil {
 		return err
 	}
-	_, err = pool.ExecContext(ctx, kind.Rebind("INSERT INTO loaded VALUES (?)"), string(table))
-	return err
+	return withPool(source, func(pool *sql.DB) error {
+		if _, err := pool.ExecContext(ctx, create); err != nil { // load may have made the database anew
+			return err
+		}
+		_, err := pool.ExecContext(ctx, source.Kind.Rebind("INSERT INTO loaded VALUES (?)"), name)
+		return err
+	})
 }
 
 func (l *lab) noteVersion(ctx context.Context, pool *sql.DB, kind testdb.Kind) error {
@@ -126,14 +191,10 @@ func (l *lab) noteVersion(ctx context.Context, pool *sql.DB, kind testdb.Kind) e
 	return nil
 }
 
-// database returns the database for tables of so many rows, and creates it if need be.
-func (l *lab) database(ctx context.Context, kind testdb.Kind, rows int) (testdb.Source, error) {
-	name := "splitsql_bench"
-	if rows != defaultRows {
-		name += fmt.Sprint("_", rows)
-	}
+// database returns the database of that name, and creates it if need be.
+func (l *lab) database(ctx context.Context, kind testdb.Kind, name string) (testdb.Source, error) {
 	if kind == testdb.SQLite {
-		return testdb.SQLiteFile(filepath.Join(l.dir, name+".db")), nil
+		return testdb.SQLiteFile(filepath.Join(cmp.Or(l.keep, l.dir), name+".db")), nil
 	}
 	admin, err := l.server(ctx, kind)
 	if err != nil {

@@ -1,11 +1,11 @@
 // Command run measures splitsql beside its alternatives, and prints the ratios
-// and their targets as Markdown. It installs the alternatives, and starts any
+// as Markdown. It installs the alternatives, and starts any
 // server that the environment does not name (see package testdb). On a named
 // server its tables stay in databases called splitsql_bench*, for the next run.
 //
-// Each measurement is a process of its own, and contenders take turns. The
-// exit status is 1 if one fails or gives the wrong rows; a missed target only
-// shows in the table.
+// An experiment compares readers on one query, each in a process of its own. A
+// survey reads many queries beside db.Query. Contenders take turns. The exit
+// status is 1 if one fails or gives the wrong rows.
 package main
 
 import (
@@ -19,6 +19,8 @@ import (
 	"regexp"
 	"slices"
 	"syscall"
+
+	"github.com/splitsql/splitsql/internal/bench"
 )
 
 const defaultRows = 2_000_000
@@ -27,6 +29,7 @@ type config struct {
 	rows, rounds   int
 	only           string
 	chart, profile string
+	keep           string
 	list, load     bool
 }
 
@@ -35,10 +38,11 @@ func main() {
 	var c config
 	flag.IntVar(&c.rows, "rows", defaultRows, "rows in each table")
 	flag.IntVar(&c.rounds, "rounds", 3, "runs of each contender; the slowest run once")
-	flag.StringVar(&c.only, "only", "", "run the experiments whose names match this `regexp`")
+	flag.StringVar(&c.only, "only", "", "run the experiments and surveyed queries whose names match this `regexp`")
 	flag.StringVar(&c.chart, "chart", "bench.svg", "write a bar chart to this `file`, unless empty")
 	flag.StringVar(&c.profile, "profile", "", "write the Go readers' CPU profiles to this `folder`")
-	flag.BoolVar(&c.list, "list", false, "list the experiments")
+	flag.StringVar(&c.keep, "keep", "", "keep SQLite's tables in this `folder`, for the next run")
+	flag.BoolVar(&c.list, "list", false, "list the experiments and surveyed queries")
 	flag.BoolVar(&c.load, "load", false, "only load the tables")
 	child := flag.Bool("child", false, "read the job on standard input (the command runs itself so)")
 	flag.Parse()
@@ -56,60 +60,98 @@ func main() {
 	}
 }
 
-func (c config) chosen() ([]experiment, error) {
+func (c config) chosen() ([]experiment, []survey, error) {
 	if c.rows < 100 || c.rounds < 1 {
-		return nil, errors.New("-rows must be at least 100, and -rounds at least 1")
+		return nil, nil, errors.New("-rows must be at least 100, and -rounds at least 1")
 	}
 	only, err := regexp.Compile(c.only)
 	if err != nil {
-		return nil, fmt.Errorf("-only: %w", err)
+		return nil, nil, fmt.Errorf("-only: %w", err)
 	}
 	chosen := slices.DeleteFunc(experiments(c.rows), func(e experiment) bool { return !only.MatchString(e.name) })
-	if len(chosen) == 0 {
-		return nil, fmt.Errorf("no experiment matches %q; -list names them", c.only)
+	var toSurvey []survey
+	for _, s := range surveys() {
+		s.queries = slices.DeleteFunc(s.queries, func(q bench.Query) bool { return !only.MatchString(s.name + "/" + q.Name) })
+		if len(s.queries) > 0 {
+			toSurvey = append(toSurvey, s)
+		}
 	}
-	return chosen, nil
+	if len(chosen)+len(toSurvey) == 0 {
+		return nil, nil, fmt.Errorf("nothing matches %q; -list gives the names", c.only)
+	}
+	return chosen, toSurvey, nil
 }
 
+func list(experiments []experiment, surveys []survey) {
+	for _, e := range experiments {
+		fmt.Printf("%-48s %s\n", e.name, e.title)
+	}
+	for _, s := range surveys {
+		for _, q := range s.queries {
+			fmt.Printf("%-48s %s\n", s.name+"/"+q.Name, s.title)
+		}
+	}
+}
+
+// run reports what it has measured even if it is interrupted.
 func run(ctx context.Context, c config) (err error) {
-	chosen, err := c.chosen()
+	experiments, surveys, err := c.chosen()
 	if err != nil {
 		return err
-	}
-	if c.list {
-		for _, e := range chosen {
-			fmt.Printf("%-22s %s\n", e.name, e.title)
-		}
+	} else if c.list {
+		list(experiments, surveys)
 		return nil
 	}
-	l, err := newLab(c.profile)
+	l, err := newLab(c)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, l.close()) }()
 
-	var outcomes []outcome
-	var failures []error
-	for _, e := range chosen {
-		trials, err := l.prepare(ctx, e)
-		if err == nil && !c.load {
-			var o outcome
-			if o, err = l.compare(ctx, e, trials, c.rounds); err == nil {
-				outcomes = append(outcomes, o)
-			}
-		}
+	var (
+		outcomes []outcome
+		findings []surveyed
+		failures []error
+	)
+	attempt := func(name string, measure func() error) {
 		if ctx.Err() != nil {
-			return errors.New("interrupted")
+			return
 		}
-		if err != nil {
-			failures = append(failures, fmt.Errorf("%s: %w", e.name, err))
+		if err := measure(); ctx.Err() != nil {
+			failures = append(failures, errors.New("interrupted"))
+		} else if err != nil {
+			failures = append(failures, fmt.Errorf("%s: %w", name, err))
 		}
 	}
-	if len(outcomes) > 0 {
-		fmt.Print(report(c, l.versions, outcomes))
-		if c.chart != "" {
-			failures = append(failures, os.WriteFile(c.chart, []byte(chart(outcomes)), 0o644))
-		}
+	for _, e := range experiments {
+		attempt(e.name, func() error {
+			trials, err := l.prepare(ctx, e)
+			if err != nil || c.load {
+				return err
+			}
+			o, err := l.compare(ctx, e, trials, c.rounds)
+			if err == nil {
+				outcomes = append(outcomes, o)
+			}
+			return err
+		})
+	}
+	for _, s := range surveys {
+		attempt(s.name, func() error {
+			source, err := l.stockSurvey(ctx, s, c.rows)
+			if err != nil || c.load {
+				return err
+			}
+			found, err := s.run(ctx, source, c.rounds)
+			findings = append(findings, found)
+			return err
+		})
+	}
+	if len(outcomes)+len(findings) > 0 {
+		fmt.Print(report(c, l.versions, outcomes, findings))
+	}
+	if len(outcomes) > 0 && c.chart != "" {
+		failures = append(failures, os.WriteFile(c.chart, []byte(chart(outcomes)), 0o644))
 	}
 	return errors.Join(failures...)
 }

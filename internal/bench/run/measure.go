@@ -43,7 +43,7 @@ func (l *lab) compare(ctx context.Context, e experiment, trials []trial, rounds 
 			if err != nil {
 				return outcome{}, fmt.Errorf("%s: %w", t.contender, err)
 			}
-			log.Printf("%-22s %-36s %7.2f s", e.name, t.contender, s.Wall.Seconds())
+			log.Printf("%-28s %-36s %7.2f s", e.name, t.contender, s.Wall.Seconds())
 			samples[t.contender] = append(samples[t.contender], s)
 		}
 	}
@@ -136,4 +136,14 @@ func highWaterMark(pid int) int64 {
 	var kibibytes int64
 	_, _ = fmt.Sscan(rest, &kibibytes)
 	return kibibytes << 10
+}
+
+// busyTime returns the time that all cores have worked since the machine started, or 0. That takes
+// in a server on this machine however many processes it has, and whatever else is running.
+func busyTime() time.Duration {
+	const tick = 10 * time.Millisecond
+	stat, _ := os.ReadFile("/proc/stat")
+	var user, nice, system, idle, waiting, interrupts, deferred int64
+	_, _ = fmt.Sscanf(string(stat), "cpu %d %d %d %d %d %d %d", &user, &nice, &system, &idle, &waiting, &interrupts, &deferred)
+	return time.Duration(user+nice+system+interrupts+deferred) * tick
 }

@@ -3,39 +3,128 @@ package main
 import (
 	"fmt"
 	"html"
+	"math"
 	"runtime"
 	"strings"
+	"time"
+
+	"github.com/splitsql/splitsql"
 )
 
-func report(c config, versions []string, outcomes []outcome) string {
-	var out strings.Builder
-	row := func(cells ...string) { fmt.Fprintf(&out, "| %s |\n", strings.Join(cells, " | ")) }
-	fmt.Fprintf(&out, "%d rows, medians of %d rounds; %s on %d cores of %s/%s; %s.\n\n",
-		c.rows, c.rounds, runtime.Version(), runtime.NumCPU(), runtime.GOOS, runtime.GOARCH, strings.Join(versions, ", "))
+// markdown is a report that is being written.
+type markdown struct{ strings.Builder }
 
-	row("Work", "Reader", "Beside", "Measure", "Result", "Target", "Met")
-	out.WriteString("|---|---|---|---|--:|--:|---|\n")
+func (m *markdown) row(cells ...string) {
+	for _, cell := range cells {
+		m.WriteString("| " + strings.NewReplacer("|", `\|`, "\n", " ").Replace(cell) + " ")
+	}
+	m.WriteString("|\n")
+}
+
+// table begins a table. Each letter of align is l for a column of text, or r for one of numbers.
+func (m *markdown) table(align string, headings ...string) {
+	m.WriteString("\n")
+	m.row(headings...)
+	m.WriteString(strings.NewReplacer("l", "|---", "r", "|--:").Replace(align) + "|\n")
+}
+
+func ratio(value float64) string { return fmt.Sprintf("%.2f", value) }
+
+func geometricMean(values []float64) float64 {
+	var sum float64
+	for _, v := range values {
+		sum += math.Log(v)
+	}
+	return math.Exp(sum / float64(len(values)))
+}
+
+func report(c config, versions []string, outcomes []outcome, surveys []surveyed) string {
+	var out markdown
+	fmt.Fprintf(&out, "%d rows, medians of %d rounds; %s on %d cores of %s/%s; %s.\n",
+		c.rows, c.rounds, runtime.Version(), runtime.NumCPU(), runtime.GOOS, runtime.GOARCH, strings.Join(versions, ", "))
+	if len(outcomes) > 0 {
+		out.figures(outcomes)
+	}
+	if len(surveys) > 0 {
+		out.summaries(surveys)
+		out.findings(surveys)
+	}
+	if len(outcomes) > 0 {
+		out.samples(outcomes, c.rounds)
+	}
+	return out.String()
+}
+
+func (m *markdown) figures(outcomes []outcome) {
+	m.table("llllr", "Work", "Reader", "Beside", "Measure", "Result")
+	var shapes []float64
 	for _, o := range outcomes {
 		for _, f := range o.figures {
-			target, verdict := f.judge(o.value(f))
-			row(o.title, f.subject.String(), f.beside.String(), f.measure, fmt.Sprintf("%.2f", o.value(f)), target, verdict)
+			m.row(o.title, f.subject.String(), f.beside.String(), f.measure, ratio(o.value(f)))
+			if f.measure == speedMeasure && strings.HasPrefix(o.name, shapesGroup) {
+				shapes = append(shapes, o.value(f))
+			}
 		}
 	}
+	if len(shapes) > 1 {
+		m.row(fmt.Sprintf("The last %d shapes", len(shapes)), "", string(plainQuery), "speed, geometric mean", ratio(geometricMean(shapes)))
+	}
+}
 
-	out.WriteString("\n")
-	row("Experiment", "Reader", "Strategy", "Rounds", "Rows", "Wall, s", "Client CPU, s", "Peak, MiB", "Allocations a row")
-	out.WriteString("|---|---|---|--:|--:|--:|--:|--:|--:|\n")
+// summaries gives a row to each survey. Its speeds are of the queries that agree.
+func (m *markdown) summaries(surveys []surveyed) {
+	m.table("lrrrrrr", "Survey", "Queries", "Agree", "Can be split", "Split by default", "Speed, geometric mean",
+		fmt.Sprintf("Worst, beyond %d ms of planning", planningTime.Milliseconds()))
+	for _, s := range surveys {
+		var speeds []float64
+		splittable, split, worst := 0, 0, math.Inf(1)
+		for _, f := range s.findings {
+			if f.err != nil {
+				continue
+			}
+			speeds, worst = append(speeds, f.speed()), min(worst, f.speedBeyondPlanning())
+			if f.splittable {
+				splittable++
+			}
+			if f.plan.Strategy != splitsql.Single {
+				split++
+			}
+		}
+		m.row(s.title, fmt.Sprint(len(s.findings)), fmt.Sprint(len(speeds)), fmt.Sprint(splittable), fmt.Sprint(split),
+			ratio(geometricMean(speeds)), ratio(worst))
+	}
+}
+
+func (m *markdown) findings(surveys []surveyed) {
+	m.table("llrrrrlll", "Query", "Class", "Rows", "db.Query, ms", "ParallelQuery, ms", "Speed, ratio", "Can be split", "Strategy", "Reason")
+	milliseconds := func(d time.Duration) string { return fmt.Sprintf("%.1f", 1000*d.Seconds()) }
+	for _, s := range surveys {
+		for _, f := range s.findings {
+			splittable, reason := "no", f.plan.Reason
+			if f.splittable {
+				splittable = "yes"
+			}
+			if f.err != nil {
+				reason = "**failed:** " + f.err.Error()
+			}
+			m.row(s.name+"/"+f.Name, f.Class, fmt.Sprint(f.rows), milliseconds(f.plain), milliseconds(f.split), ratio(f.speed()),
+				splittable, fmt.Sprint(f.plan.Strategy), reason)
+		}
+	}
+}
+
+func (m *markdown) samples(outcomes []outcome, rounds int) {
+	m.table("lllrrrrrr", "Experiment", "Reader", "Strategy", "Rounds", "Rows", "Wall, s", "Client CPU, s", "Peak, MiB", "Allocations a row")
 	for _, o := range outcomes {
 		for _, who := range o.contenders() {
 			s, allocations := o.medians[who], ""
 			if s.Allocations > 0 {
 				allocations = fmt.Sprintf("%.1f", s.Allocations)
 			}
-			row(o.name, who.String(), s.Strategy, fmt.Sprint(who.rounds(c.rounds)), fmt.Sprint(s.Rows), fmt.Sprintf("%.2f", s.Wall.Seconds()),
+			m.row(o.name, who.String(), s.Strategy, fmt.Sprint(who.rounds(rounds)), fmt.Sprint(s.Rows), fmt.Sprintf("%.2f", s.Wall.Seconds()),
 				fmt.Sprintf("%.2f", s.CPU.Seconds()), fmt.Sprintf("%.0f", s.mebibytes()), allocations)
 		}
 	}
-	return out.String()
 }
 
 type bar struct {
@@ -46,7 +135,7 @@ type bar struct {
 func speedBars(outcomes []outcome) (bars []bar) {
 	for _, o := range outcomes {
 		for _, f := range o.figures {
-			if f.measure == speedMeasure && f.subject.reader != exactlyOnce && !f.subject.large {
+			if f.measure == speedMeasure && f.beside.reader != parallelQuery && !f.subject.large {
 				bars = append(bars, bar{o.title + ", beside " + f.beside.String(), o.value(f)})
 			}
 		}

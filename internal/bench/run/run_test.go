@@ -4,10 +4,13 @@ import (
 	"bytes"
 	"encoding/json"
 	"encoding/xml"
+	"errors"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/splitsql/splitsql"
+	"github.com/splitsql/splitsql/internal/bench"
 	"github.com/splitsql/splitsql/internal/testdb"
 )
 
@@ -45,17 +48,43 @@ func TestReaders(t *testing.T) {
 	}
 }
 
+// A survey must pass the same answer, and no other.
+func TestSurvey(t *testing.T) {
+	s := survey{kind: testdb.SQLite, queries: []bench.Query{
+		{SQL: "SELECT * FROM lineitem ORDER BY orderkey, 4"}, bench.InList(testdb.SQLite, 100), {SQL: "SELECT random() FROM lineitem"},
+	}}
+	source, err := (&lab{dir: t.TempDir()}).stockSurvey(t.Context(), s, 2000)
+	if err != nil {
+		t.Fatal(err)
+	}
+	got, err := s.run(t.Context(), source, 1)
+	if f := got.findings; err == nil || f[0].err != nil || !f[0].splittable || f[1].err != nil || f[1].rows != 100 || f[2].err == nil {
+		t.Errorf("errors: %v; splittable: %v; rows for the list: %d", err, f[0].splittable, f[1].rows)
+	}
+	for _, kind := range []testdb.Kind{testdb.Postgres, testdb.MySQL} {
+		if n := len(bench.Reporting.Queries(kind)); n != 53 {
+			t.Errorf("%s has %d reporting queries", kind, n)
+		}
+	}
+}
+
 func TestReport(t *testing.T) {
 	split, plain := contender{reader: parallelQuery}, contender{reader: plainQuery}
 	outcomes := []outcome{{
-		experiment{title: "a < b", figures: []figure{speed(split, plain).atLeast(1.5), cpuRatio(split, plain).atMost(0.5)}},
+		experiment{title: "a < b", figures: []figure{speed(split, plain), cpuRatio(split, plain)}},
 		map[contender]sample{
 			split: median([]sample{{Wall: 9 * time.Second, CPU: 3}, {Wall: time.Second, CPU: 3}, {Wall: 2 * time.Second, CPU: 3}}),
 			plain: {Wall: 4 * time.Second, CPU: 4},
 		},
 	}}
-	text := report(config{}, nil, outcomes)
-	for _, want := range []string{"| speed, ratio | 2.00 | ≥ 1.5 | yes |", "| client CPU, ratio | 0.75 | ≤ 0.5 | **no** |"} {
+	text := report(config{}, nil, outcomes, []surveyed{{survey{title: "some"}, []finding{
+		{plain: 80 * time.Millisecond, split: 10 * time.Millisecond, splittable: true, plan: splitsql.Plan{Strategy: splitsql.ByKey}},
+		{plain: 60 * time.Millisecond, split: 120 * time.Millisecond, plan: splitsql.Plan{Strategy: splitsql.Single}},
+		{err: errors.New("a|b")},
+	}}})
+	for _, want := range []string{
+		"| speed, ratio | 2.00 |\n", "| client CPU, ratio | 0.75 |\n", "| some | 3 | 2 | 1 | 1 | 2.00 | 0.60 |", `**failed:** a\|b |`,
+	} {
 		if !strings.Contains(text, want) {
 			t.Errorf("no %q in\n%s", want, text)
 		}

@@ -13,11 +13,11 @@ type rowSource interface {
 	Err() error
 }
 
-// tally is the consumer of every reader in Go. It scans into typed variables and
+// tally is the consumer of every reader in Go. It scans into variables and
 // digests them, cheaply so that it does not hide the readers' differences.
 type tally struct {
 	dest   []any
-	key    *int64
+	key    any // the destination of the column that is summed
 	hashes int
 
 	rows, sum int64
@@ -27,14 +27,12 @@ type tally struct {
 
 func newTally(work workload, hashes int) *tally {
 	t := &tally{hashes: hashes}
-	for i, letter := range work.Shape {
+	for _, letter := range work.Shape {
 		switch letter {
 		case 'i':
-			n := new(int64)
-			t.dest = append(t.dest, n)
-			if i == work.Sum {
-				t.key = n
-			}
+			t.dest = append(t.dest, new(int64))
+		case 'a':
+			t.dest = append(t.dest, new(any))
 		case 'f':
 			t.dest = append(t.dest, new(float64))
 		case 's':
@@ -45,6 +43,7 @@ func newTally(work workload, hashes int) *tally {
 			t.dest = append(t.dest, new(time.Time))
 		}
 	}
+	t.key = t.dest[work.Sum]
 	return t
 }
 
@@ -57,7 +56,13 @@ func (t *tally) read(rows rowSource) error {
 			t.firstRow = time.Now()
 		}
 		t.rows++
-		t.sum += *t.key
+		switch key := t.key.(type) {
+		case *int64:
+			t.sum += *key
+		case *any:
+			n, _ := (*key).(int64) // any other type gives a wrong sum
+			t.sum += n
+		}
 		t.digest += t.rowDigest()
 	}
 	return rows.Err()
@@ -77,6 +82,8 @@ func (t *tally) rowDigest() (digest uint64) {
 			word = sketch(*v)
 		case *time.Time:
 			word = uint64(v.UnixNano())
+		case *any:
+			word = sketchAny(*v)
 		}
 		digest = (digest ^ word) * 1099511628211
 	}
@@ -97,4 +104,17 @@ func sketch[T string | []byte](text T) uint64 {
 		return 0
 	}
 	return uint64(len(text))<<16 | uint64(text[0])<<8 | uint64(text[len(text)-1])
+}
+
+func sketchAny(value any) uint64 {
+	switch v := value.(type) {
+	case int64:
+		return uint64(v)
+	case string:
+		return sketch(v)
+	case []byte:
+		return sketch(v)
+	default:
+		return 0
+	}
 }
