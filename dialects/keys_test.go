@@ -52,7 +52,9 @@ func TestMySQLForms(t *testing.T) {
 }
 
 func TestSQLiteForms(t *testing.T) {
-	of := func(declared string, value any) formCase { return formCase{declared, sqliteForm(declared), value} }
+	of := func(declared string, value any) formCase {
+		return formCase{declared, sqliteForm(declared, "UTF-8"), value}
+	}
 	checkForms(t, "sqlite", sqlite, []formCase{of("INTEGER", int64(1)), of("TEXT", "t"), of("BLOB", []byte{}), of("DATETIME", "t2024-01-02T03:04:05Z")})
 }
 

@@ -12,21 +12,44 @@ import (
 )
 
 var mysqlGrammar = dialect.Grammar{
-	Syntax:       sqltext.Syntax{Flavor: sqltext.MySQL},
-	Quotes:       [2]string{"`", "`"},
-	MaxParams:    65535,
-	Limit:        limitOffset,
-	NoRows:       "LIMIT 0",
-	SeeksOr:      true,
-	TextProtocol: true,
+	Syntax:            sqltext.Syntax{Flavor: sqltext.MySQL},
+	Quotes:            [2]string{"`", "`"},
+	MaxParams:         65535,
+	Limit:             limitOffset,
+	NoRows:            "LIMIT 0",
+	SeeksOr:           true,
+	TextProtocol:      true,
+	SpelledByProtocol: mysqlSpelledByProtocol,
 	Rules: dialect.Rules{
-		SameName:                strings.EqualFold,
-		Respelled:               "CAST(%s AS BINARY)",
+		SameName:    strings.EqualFold,
+		Respelled:   "CAST(%s AS BINARY)",
+		Fingerprint: "CRC32(%s)",
+		// MySQL takes this memory only as the rows need it. MariaDB sorts pointers to such rows.
+		WideSort: "/*+ SET_VAR(max_sort_length = 65536) SET_VAR(sort_buffer_size = 134217728) */",
+		IsWide:   func(databaseType string) bool { return databaseType == "JSON" || databaseType == "GEOMETRY" },
+		Buffering: &dialect.Buffering{
+			Recasts: func(name string) bool { return name == "BIT" || strings.HasPrefix(name, "bit(") },
+			Pads:    func(name string) bool { return name == "DECIMAL" },
+		},
 		SortsByPlace:            sortable,
 		ReadsFixedRangeForwards: true, // MySQL
 		SortsByConstants:        true, // MySQL, for some types
 		RepeatsGroupsUnderOr:    true, // MariaDB
 	},
+}
+
+// mysqlSpelledByProtocol knows three things that only text does. It rounds floats, it keeps the zeros
+// of a ZEROFILL that is too large for the driver to parse, and it cuts a computed time to its type's digits.
+func mysqlSpelledByProtocol(databaseType, declared string) bool {
+	switch strings.TrimPrefix(databaseType, "UNSIGNED ") {
+	case "FLOAT", "DOUBLE":
+		return true
+	case "BIGINT":
+		return strings.Contains(declared, "zerofill") || declared == "" && databaseType != "BIGINT"
+	case "TIME", "DATETIME", "TIMESTAMP":
+		return declared == ""
+	}
+	return false
 }
 
 var mysql = &dialect.Spec{

@@ -14,7 +14,7 @@ import (
 type mysqlCatalog struct{ noPurity }
 
 const mysqlFacts = `SELECT VERSION() AS version, @@sql_mode AS mode, @@sql_select_limit < 18446744073709551615 AS limited,
-  IF(@@time_zone = 'SYSTEM', @@system_time_zone, @@time_zone) AS zone,
+  @@max_sort_length AS sorted,  IF(@@time_zone = 'SYSTEM', @@system_time_zone, @@time_zone) AS zone,
   t.engine, t.table_type, t.table_rows, t.avg_row_length
 FROM (SELECT 1) one LEFT JOIN (SELECT engine, table_type, table_rows, avg_row_length FROM information_schema.tables
   WHERE table_schema = COALESCE(NULLIF(?, ''), DATABASE()) AND table_name = ? LIMIT 1) t ON TRUE`
@@ -36,8 +36,9 @@ func (m mysqlCatalog) Describe(ctx context.Context, c dialect.Conn, name sqltext
 	table := &dialect.Table{View: strings.HasSuffix(facts["table_type"], "VIEW"), Rows: facts.Number("table_rows"), Obstacle: mysqlObstacle(facts)}
 	for _, column := range columns {
 		t := parseMySQLType(column["type"], column["collation"], isMariaDB(facts["version"]))
+		t.computed, t.sorted = table.View, int(facts.Number("sorted"))
 		t.shifts = !t.maria && !mysqlSteadyZone.MatchString(facts["zone"])
-		if doubt := t.doubt(table.View, facts); doubt != "" {
+		if doubt := t.doubt(facts); doubt != "" {
 			t.base, t.text = "", t.text+" "+doubt
 		}
 		// A view can claim NOT NULL for a column that is not.
@@ -60,6 +61,12 @@ func (m mysqlCatalog) Describe(ctx context.Context, c dialect.Conn, name sqltext
 	if table.View = table.View && !table.Private; table.View {
 		return table, nil
 	}
+	// MySQL allows no clock in a generated column.
+	if isMariaDB(facts["version"]) && slices.ContainsFunc(columns, func(r dialect.Record) bool { return strings.Contains(r["extra"], "VIRTUAL") }) {
+		if err := inspectVirtualColumns(ctx, c, table, name); err != nil {
+			return nil, err
+		}
+	}
 	innoDB := facts["engine"] == "InnoDB"
 	table.Unversioned = !innoDB && !table.Private
 	// These engines spread rows over other tables, and do not keep keys unique among them.
@@ -73,15 +80,33 @@ func (m mysqlCatalog) Describe(ctx context.Context, c dialect.Conn, name sqltext
 	return table, nil
 }
 
-// doubt names the circumstance that keeps a type from being a key, or is empty. computed is true
-// for a column of a view, CTE or derived table.
-func (t mysqlType) doubt(computed bool, facts dialect.Record) string {
+// inspectVirtualColumns marks the columns that read the clock or the like, or use one that does.
+func inspectVirtualColumns(ctx context.Context, c dialect.Conn, table *dialect.Table, name sqltext.Name) error {
+	records, err := dialect.Records(ctx, c, `SELECT column_name, generation_expression FROM information_schema.columns
+WHERE table_schema = COALESCE(NULLIF(?, ''), DATABASE()) AND table_name = ? AND extra LIKE '%VIRTUAL%' ORDER BY ordinal_position`, qualifier(name), name.Last().Name)
+	for _, r := range records {
+		column, expression := table.Column(r["column_name"]), r["generation_expression"]
+		if column == nil {
+			continue
+		}
+		column.Unsteady = sqltext.Inspect("SELECT "+expression, mysqlGrammar.Syntax).Refusal
+		for _, other := range table.Columns {
+			if column.Unsteady == "" && strings.Contains(expression, mysqlGrammar.Quote(other.Name)) {
+				column.Unsteady = other.Unsteady
+			}
+		}
+	}
+	return err
+}
+
+// doubt names the circumstance that keeps a type from being a key, or is empty.
+func (t mysqlType) doubt(facts dialect.Record) string {
 	const quotientDigits, mostDigits = 4, 6
 	switch {
 	case t.base == "char" && strings.Contains(t.collation, "_0900_") && strings.Contains(facts["mode"], "PAD_CHAR_TO_FULL_LENGTH"):
 		// These collations count the padding, which the index does not hold.
 		return "with its padding"
-	case !computed:
+	case !t.computed:
 	case t.base == "decimal" && t.scale > 0,
 		(t.base == "datetime" || t.base == "time") && t.size >= quotientDigits && t.size < mostDigits:
 		// A quotient or average is compared with more digits than it shows, as is a time made of one.
@@ -120,6 +145,9 @@ func (mysqlCatalog) addIndexes(ctx context.Context, c dialect.Conn, table *diale
 		if name == "PRIMARY" {
 			table.PrimaryKey = append(table.PrimaryKey, column.Name)
 		}
+		if indexed := table.Column(column.Name); indexed != nil {
+			indexed.Indexed = true
+		}
 		if r["sub_part"] != "" || r["index_type"] != "BTREE" || r["visible"] == "NO" || r["ignored"] == "YES" {
 			column.Name = ""
 		}
@@ -145,7 +173,7 @@ func (mysqlCatalog) DescribeColumn(ctx context.Context, c dialect.Conn, probe di
 		return dialect.Column{}, err
 	}
 	name := strings.ToLower(strings.TrimPrefix(types[0].DatabaseTypeName(), "UNSIGNED "))
-	t := mysqlType{text: name}
+	t := mysqlType{text: name, computed: true}
 	switch name {
 	case "tinyint", "smallint", "mediumint", "int", "bigint", "year", "date":
 		t.base = name
@@ -159,7 +187,7 @@ func (mysqlCatalog) DescribeColumn(ctx context.Context, c dialect.Conn, probe di
 		}
 		t.base, t.size, t.maria = name, 3072, isMariaDB(version)
 	}
-	if t.doubt(true, nil) != "" {
+	if t.doubt(nil) != "" {
 		t.base, t.text = "", "computed "+t.text
 	}
 	return t.column(probe.Name, false), nil

@@ -2,6 +2,7 @@ package dialects
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/splitsql/splitsql/internal/dialect"
@@ -45,4 +46,11 @@ func (mysqlCatalog) Estimate(ctx context.Context, c dialect.Conn, query dialect.
 		estimate.Startup = estimate.Work
 	}
 	return estimate, nil
+}
+
+func (mysqlCatalog) Buffers(ctx context.Context, c dialect.Conn, query dialect.Statement) (bool, error) {
+	steps, err := dialect.Records(ctx, c, "EXPLAIN FORMAT=TRADITIONAL "+query.Text, query.Args...)
+	return slices.ContainsFunc(steps, func(step dialect.Record) bool {
+		return step["id"] == steps[0]["id"] && strings.Contains(step["extra"], "Using temporary")
+	}), err
 }

@@ -23,13 +23,17 @@ type mysqlType struct {
 	text, base, collation string
 	size, scale           int
 	maria                 bool
+	// computed is true for a column of a view, CTE or derived table.
+	computed bool
+	// sorted is max_sort_length: the bytes of each value's weights that a sort looks at.
+	sorted int
 	// shifts is true on MySQL if the session's zone may repeat an hour. Its views and temporary
 	// tables pass a TIMESTAMP through local time, and then cannot tell the two hours apart.
 	shifts bool
 }
 
 func parseMySQLType(text, collation string, maria bool) mysqlType {
-	t := mysqlType{text: text, collation: collation, maria: maria}
+	t := mysqlType{text: text, collation: collation, maria: maria, sorted: 1024}
 	if m := mysqlTypePattern.FindStringSubmatch(text); m != nil {
 		t.base = strings.ToLower(m[1])
 		t.size, _ = strconv.Atoi(m[2])
@@ -49,7 +53,20 @@ func (t mysqlType) column(name string, notNull bool) dialect.Column {
 	case "datetime", "timestamp":
 		c.Tick, c.Zoned = dialect.TickOfDigits(t.size), t.base == "timestamp"
 	}
+	c.Rounding = t.rounding()
 	return c
+}
+
+func (t mysqlType) rounding() *dialect.Rounding {
+	switch t.base {
+	case "tinyint", "smallint", "mediumint", "int", "bigint", "year", "bit", "decimal":
+		return &dialect.Rounding{Digits: t.scale}
+	case "date":
+		return &dialect.Rounding{Days: true}
+	case "datetime", "timestamp", "time":
+		return &dialect.Rounding{Digits: t.size, Ranges: t.base == "time"}
+	}
+	return nil
 }
 
 // width guesses the bytes of a value.
@@ -76,6 +93,9 @@ func (t mysqlType) form() *dialect.Form {
 	case "smallint", "mediumint", "int", "bigint":
 		return integerForm(math.MaxInt64)
 	case "bit", "year":
+		if t.base == "year" && t.size == 2 {
+			return nil // it sorts by the whole year, and compares by two digits
+		}
 		form.Select, form.Decode = asNumber, dialect.DecodeInteger
 	case "enum", "set":
 		form.Name, form.Select, form.Decode, form.Compare = t.text, asNumber, dialect.DecodeInteger, t.compareMembers(false)
@@ -89,6 +109,9 @@ func (t mysqlType) form() *dialect.Form {
 		}
 	case "decimal":
 		form.Compare = dialect.Converted(fmt.Sprintf("CAST(%%s AS DECIMAL(%d,%d))", t.size, t.scale))
+		if t.computed {
+			form.Select = asNumber // one that is chosen from a BIT comes as raw bytes
+		}
 	case "float", "double":
 		if t.size > 0 {
 			return nil // FLOAT(m,d) compares with a tolerance
@@ -96,7 +119,8 @@ func (t mysqlType) form() *dialect.Form {
 		form.Select, form.Decode = dialect.Wrapped("", " + 0e0"), dialect.DecodeAs[float64]
 	case "date", "datetime":
 		// IS NULL is true of a zero date too, in a view of a NOT NULL column.
-		form.Select, form.Compare, form.Null = asText, compareDate, "<=> NULL"
+		form.Select, form.Compare, form.Null = asText, compareDate(true), "<=> NULL"
+		form.CompareCompound = compareDate(false)
 	case "time", "uuid", "inet4", "inet6":
 		form.Select = asText
 	case "timestamp":
@@ -111,7 +135,7 @@ func (t mysqlType) form() *dialect.Form {
 
 // stringForm carries the column's own bytes, as hexadecimal text.
 func (t mysqlType) stringForm() *dialect.Form {
-	const longestIndexed, safeToSort = 3072, 64
+	const longestIndexed, weightBytes = 3072, 16
 	if t.size > longestIndexed {
 		return nil
 	}
@@ -125,9 +149,9 @@ func (t mysqlType) stringForm() *dialect.Form {
 		form.Name, form.Select = "text "+t.collation, dialect.Wrapped("CAST(", " AS BINARY)")
 		form.Compare = dialect.Converted("CONVERT(UNHEX(%s) USING " + m[1] + ") COLLATE " + t.collation)
 	}
-	// A sort looks at the first 1,024 bytes of each value's weights unless it is told otherwise.
+	// A sort looks at the start of each value's weights unless it is told otherwise.
 	switch {
-	case t.size <= safeToSort:
+	case t.size*weightBytes <= min(t.sorted, 1024):
 	case t.maria:
 		form.Prefix = "SET STATEMENT max_sort_length = 65536, sort_buffer_size = 4194304 FOR"
 	default:

@@ -15,8 +15,13 @@ var mysqlDatePattern = regexp.MustCompile(`^((\d{4})-(\d\d)-\d\d)(?: \d\d:\d\d:\
 
 // compareDate compares a DATE or DATETIME. A table can hold 0000-00-00 or 2024-02-31, yet as a bound
 // MySQL would reject or alter them, depending on sql_mode. Such a date is compared as a number,
-// between two real dates that let an index seek.
-func compareDate(column, op string, v any) dialect.SQL {
+// between two real dates that let an index seek. The zero date goes as a bare 0 if bareZero, which MySQL
+// rejects when it pushes the condition into the arms of a UNION.
+func compareDate(bareZero bool) func(column, op string, v any) dialect.SQL {
+	return func(column, op string, v any) dialect.SQL { return dateCondition(column, op, v, bareZero) }
+}
+
+func dateCondition(column, op string, v any, bareZero bool) dialect.SQL {
 	text, _ := v.(string)
 	m := mysqlDatePattern.FindStringSubmatch(text)
 	if m == nil {
@@ -26,7 +31,7 @@ func compareDate(column, op string, v any) dialect.SQL {
 		return dialect.Compare(column, op, dialect.Bind(v))
 	}
 	number := strings.NewReplacer("-", "", " ", "", ":", "").Replace(text)
-	if strings.Trim(number, "0.") == "" {
+	if bareZero && strings.Trim(number, "0.") == "" {
 		return dialect.Compare(column, op, dialect.Text("0"))
 	}
 	year, _ := strconv.Atoi(m[2])

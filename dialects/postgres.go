@@ -18,11 +18,15 @@ var postgresGrammar = dialect.Grammar{
 	NoRows:    "LIMIT 0",
 	NullsLast: true,
 	Rules: dialect.Rules{
-		SameName:            func(a, b string) bool { return a == b },
-		MayCall:             func(name string) bool { return !slices.Contains(postgresSystemColumns, name) },
-		MeansNow:            postgresMeansNow,
-		InfersParameters:    true,
-		Respelled:           `%s::text COLLATE "C"`,
+		SameName:         func(a, b string) bool { return a == b },
+		MayCall:          func(name string) bool { return !slices.Contains(postgresSystemColumns, name) },
+		MeansNow:         postgresMeansNow,
+		InfersParameters: true,
+		Respelled:        `%s::text COLLATE "C"`,
+		Fingerprint:      `(%s)::text COLLATE "C"`,
+		Collates: func(databaseType string) bool {
+			return databaseType == "TEXT" || strings.HasSuffix(databaseType, "CHAR")
+		},
 		SortsByPlace:        func(databaseType string) bool { return sortable(databaseType) || databaseType == "TEXT" },
 		ComputesSkippedRows: true,
 	},

@@ -23,7 +23,7 @@ const postgresBase = `(SELECT CASE
   END FROM pg_catalog.pg_type b WHERE b.oid = CASE t.typtype WHEN 'd' THEN t.typbasetype ELSE t.oid END)`
 
 // An index column counts only if it sorts as the table's column does: with the default operator
-// class of its own type, its collation, and NULLs where they usually go. The planner expects far fewer
+// class of its own type, and its collation. The planner expects far fewer
 // rows of unnest than of generate_series, which keeps the query clear of the cost that starts JIT.
 const postgresDescribe = `SELECT json_build_object(
   'kind', c.relkind::text,
@@ -37,6 +37,7 @@ const postgresDescribe = `SELECT json_build_object(
       'type', format_type(a.atttypid, a.atttypmod),
       'base', ` + postgresBase + `,
       'collation', (SELECT collname FROM pg_catalog.pg_collation WHERE oid = a.attcollation),
+      'denied', NOT has_column_privilege(c.oid, a.attnum, 'SELECT'),
       'modifier', greatest(a.atttypmod, t.typtypmod),
       'notNull', a.attnotnull AND c.relkind <> 'f' AND NOT EXISTS (SELECT FROM pg_catalog.pg_constraint
         WHERE conrelid = c.oid AND contype = 'n' AND NOT convalidated AND a.attnum = ANY (conkey)),
@@ -51,12 +52,13 @@ const postgresDescribe = `SELECT json_build_object(
       'columns', (SELECT json_agg(json_build_object(
           'name', (SELECT a.attname FROM pg_catalog.pg_attribute a, pg_catalog.pg_opclass o
             WHERE a.attrelid = c.oid AND a.attnum = i.indkey[k] AND a.attcollation = i.indcollation[k]
-              AND o.oid = i.indclass[k] AND o.opcdefault AND i.indoption[k] IN (0, 3)
+              AND o.oid = i.indclass[k] AND o.opcdefault
               AND o.opcmethod = (SELECT oid FROM pg_catalog.pg_am WHERE amname = 'btree')
               AND NOT EXISTS (SELECT FROM pg_catalog.pg_opclass own, pg_catalog.pg_type t
                 WHERE t.oid = a.atttypid AND own.opcintype IN (t.oid, t.typbasetype)
                   AND own.opcdefault AND own.opcmethod = o.opcmethod AND own.oid <> o.oid)),
-          'desc', i.indoption[k] = 3
+          'desc', i.indoption[k] IN (1, 3),
+          'otherNulls', i.indoption[k] IN (1, 2)
         ) ORDER BY k) FROM (SELECT n::int - 1 AS k FROM unnest(i.indoption) WITH ORDINALITY u(flags, n)) places)
     ) ORDER BY i.indexrelid)
     FROM pg_catalog.pg_index i WHERE i.indrelid = c.oid AND i.indisvalid AND i.indpred IS NULL)

@@ -128,7 +128,7 @@ func decodeTimeBits(v any, zoned bool) (any, error) {
 // postgresColumn is a column as the catalog queries return it.
 type postgresColumn struct {
 	Name, Type, Base, Collation string
-	NotNull                     bool
+	NotNull, Denied             bool
 	Modifier                    int
 	Correlation                 *float64
 }
@@ -138,7 +138,10 @@ func (p postgresColumn) column() dialect.Column {
 	if c.Form != nil && p.Collation != "" {
 		c.Form.Name += " " + p.Collation
 	}
-	c.Scattered = p.Base == "uuid"
+	if p.Collation != "default" {
+		c.Collation = p.Collation
+	}
+	c.Denied, c.Scattered = p.Denied, p.Base == "uuid"
 	if p.Correlation != nil {
 		c.Scattered = math.Abs(*p.Correlation) < 0.5
 	}

@@ -44,6 +44,9 @@ func (p postgresCatalog) policyObstacle(ctx context.Context, c dialect.Conn, nam
 		if condition.Refusal != "" {
 			return place + ", " + condition.Refusal, nil
 		}
+		if rival, err := dialect.Rival(ctx, p, c, condition.Assumed); err != nil || rival != "" {
+			return place + ", " + rival, err
+		}
 		for _, function := range condition.Functions {
 			if pure, err := p.Pure(ctx, c, function); err != nil || !pure {
 				return fmt.Sprintf("%s, the function %s is not known to give the same value in every chunk; write it out in the policy", place, function), err

@@ -3,8 +3,6 @@ package dialects
 import (
 	"context"
 	"fmt"
-	"math"
-	"strings"
 
 	"github.com/splitsql/splitsql/internal/dialect"
 	"github.com/splitsql/splitsql/internal/sqltext"
@@ -76,40 +74,4 @@ func sqliteTransient(err error) bool {
 		}
 		return code&0xff == busy || code&0xff == locked
 	})
-}
-
-// sqliteForm returns the key form for a declared type. Any column can hold any class of value.
-// Drivers turn some text into times, going by the declared type or the lack of one, and would bind
-// it back in another spelling. So except under plain types, text is read behind a mark.
-func sqliteForm(declared string) *dialect.Form {
-	has := func(words ...string) bool {
-		for _, word := range words {
-			if strings.Contains(strings.ToUpper(declared), word) {
-				return true
-			}
-		}
-		return false
-	}
-	form := &dialect.Form{Name: "value", Decode: decodeSQLite, Max: math.MaxInt64}
-	if has("INT", "CHAR", "TEXT", "CLOB", "BLOB") && !has("DATE", "TIME", "BOOL") {
-		return form
-	}
-	form.Select = func(column string) string {
-		return "CASE typeof(" + column + ") WHEN 'text' THEN 't' || " + column + " ELSE " + column + " END"
-	}
-	form.Decode = func(v any) (any, error) {
-		if text, ok := v.(string); ok {
-			return strings.TrimPrefix(text, "t"), nil
-		}
-		return decodeSQLite(v)
-	}
-	return form
-}
-
-func decodeSQLite(v any) (any, error) {
-	switch v.(type) {
-	case int64, float64, string:
-		return v, nil
-	}
-	return dialect.DecodeBlob(v)
 }

@@ -2,6 +2,7 @@ package dialects
 
 import (
 	"context"
+	"math"
 	"slices"
 	"strings"
 
@@ -15,7 +16,7 @@ type sqliteCatalog struct {
 }
 
 // sqliteFind looks in the order that a query does: temporary tables, then the databases in turn.
-const sqliteFind = `SELECT t.schema, t.name, t.type, t.wr, d.file
+const sqliteFind = `SELECT t.schema, t.name, t.type, t.wr, d.file, (SELECT encoding FROM pragma_encoding) AS encoding
 FROM pragma_table_list t LEFT JOIN pragma_database_list d ON d.name = t.schema
 WHERE t.name = ?1 COLLATE NOCASE AND (?2 = '' OR t.schema = ?2 COLLATE NOCASE)
 ORDER BY t.schema <> 'temp', d.seq LIMIT 1`
@@ -23,8 +24,8 @@ ORDER BY t.schema <> 'temp', d.seq LIMIT 1`
 // sqliteTable is a table while it is being described.
 type sqliteTable struct {
 	*dialect.Table
-	schema, name, quoted string
-	rowid                bool
+	schema, name, quoted, encoding string
+	rowid                          bool
 }
 
 func (sqliteCatalog) Describe(ctx context.Context, c dialect.Conn, name sqltext.Name) (*dialect.Table, error) {
@@ -38,7 +39,7 @@ func (sqliteCatalog) Describe(ctx context.Context, c dialect.Conn, name sqltext.
 	t := sqliteTable{
 		// Other connections lack an attached database, and have a memory of their own.
 		Table:  &dialect.Table{View: facts["type"] == "view", Private: facts["schema"] != "main" || facts["file"] == ""},
-		schema: facts["schema"], name: facts["name"], rowid: facts["wr"] == "0",
+		schema: facts["schema"], name: facts["name"], rowid: facts["wr"] == "0", encoding: facts["encoding"],
 		quoted: sqliteGrammar.Quote(facts["schema"]) + "." + sqliteGrammar.Quote(facts["name"]),
 	}
 	if err := t.addColumns(ctx, c); err != nil {
@@ -61,9 +62,9 @@ func (sqliteCatalog) Describe(ctx context.Context, c dialect.Conn, name sqltext.
 func (t sqliteTable) addColumns(ctx context.Context, c dialect.Conn) error {
 	columns, err := dialect.Records(ctx, c, "SELECT name, type, `notnull`, pk FROM pragma_table_xinfo(?, ?) ORDER BY pk, cid", t.name, t.schema)
 	for _, r := range columns {
-		column := dialect.Column{Name: r["name"], Type: r["type"], NotNull: r["notnull"] == "1", Form: sqliteForm(r["type"])}
+		column := dialect.Column{Name: r["name"], Type: r["type"], NotNull: r["notnull"] == "1", Form: sqliteForm(r["type"], t.encoding)}
 		if t.View {
-			column.Form = sqliteForm("") // the driver may see no type where the catalog has one
+			column.Form = sqliteForm("", t.encoding) // the driver may see no type where the catalog has one
 		}
 		t.Columns = append(t.Columns, column)
 		if r["pk"] != "0" {
@@ -94,33 +95,58 @@ func (t sqliteTable) addIndexes(ctx context.Context, c dialect.Conn) error {
 	if isRowid || !t.rowid {
 		t.Cluster()
 	}
+	if t.rowid && sqliteGrammar.Find(t.ColumnNames(), "_rowid_") < 0 {
+		t.RowID = &dialect.Column{Name: "_rowid_", NotNull: true, Form: integerForm(math.MaxInt64)}
+	}
 	return nil
 }
 
-// indexColumns returns nothing for an index that sorts unlike its columns. No pragma tells a
-// column's collation, so it asks whether the index can serve a plain ORDER BY.
+// indexColumns returns the columns of an index. No pragma tells a column's own collation, so it asks
+// whether the index can serve a bare ORDER BY, and failing that, which of its columns need COLLATE.
 func (t sqliteTable) indexColumns(ctx context.Context, c dialect.Conn, index string) ([]dialect.IndexColumn, error) {
-	records, err := dialect.Records(ctx, c, "SELECT name, `desc` FROM pragma_index_xinfo(?, ?) WHERE `key` ORDER BY seqno", index, t.schema)
+	records, err := dialect.Records(ctx, c, "SELECT name, `desc`, coll FROM pragma_index_xinfo(?, ?) WHERE `key` ORDER BY seqno", index, t.schema)
 	if err != nil {
 		return nil, err
 	}
 	var columns []dialect.IndexColumn
-	var order []string
 	for _, r := range records {
 		columns = append(columns, dialect.IndexColumn{Name: r["name"], Desc: r["desc"] == "1"})
-		if r["name"] == "" {
-			break
-		}
-		order = append(order, sqliteGrammar.Quote(r["name"])+map[string]string{"1": " DESC"}[r["desc"]])
 	}
-	if len(order) == 0 {
+	named := slices.IndexFunc(append(slices.Clip(columns), dialect.IndexColumn{}), func(c dialect.IndexColumn) bool { return c.Name == "" })
+	if named == 0 {
 		return nil, nil
 	}
-	steps, err := dialect.Records(ctx, c, "EXPLAIN QUERY PLAN SELECT 1 FROM "+t.quoted+" INDEXED BY "+sqliteGrammar.Quote(index)+" ORDER BY "+strings.Join(order, ", "))
-	if err != nil || slices.ContainsFunc(steps, func(r dialect.Record) bool { return strings.HasPrefix(r["detail"], "USE TEMP B-TREE") }) {
-		return nil, err
+	if serves, err := t.serves(ctx, c, index, columns[:named]); serves || err != nil {
+		return columns, err
+	}
+	for i := range named {
+		serves, err := t.serves(ctx, c, index, columns[:i+1])
+		if err == nil && !serves {
+			columns[i].Collation = sqltext.LowerASCII(records[i]["coll"])
+			serves, err = t.serves(ctx, c, index, columns[:i+1])
+		}
+		if err != nil || !serves {
+			columns[i].Name = ""
+			return columns, err
+		}
 	}
 	return columns, nil
+}
+
+// serves reports whether an index gives rows in the order of the columns. One whose collation the
+// connection lacks serves nothing.
+func (t sqliteTable) serves(ctx context.Context, c dialect.Conn, index string, columns []dialect.IndexColumn) (bool, error) {
+	order := make([]string, len(columns))
+	for i, column := range columns {
+		if order[i] = sqliteGrammar.Collated(sqliteGrammar.Quote(column.Name), column.Collation); column.Desc {
+			order[i] += " DESC"
+		}
+	}
+	steps, err := dialect.Records(ctx, c, "EXPLAIN QUERY PLAN SELECT 1 FROM "+t.quoted+" INDEXED BY "+sqliteGrammar.Quote(index)+" ORDER BY "+strings.Join(order, ", "))
+	if err != nil && (strings.Contains(err.Error(), "no such collation") || strings.Contains(err.Error(), "no query solution")) {
+		return false, nil
+	}
+	return err == nil && !slices.ContainsFunc(steps, func(r dialect.Record) bool { return strings.HasPrefix(r["detail"], "USE TEMP B-TREE") }), err
 }
 
 // addSize bounds the rows by the size of the file and the span of the rowids, and samples their width.
@@ -131,7 +157,7 @@ func (t sqliteTable) addSize(ctx context.Context, c dialect.Conn) error {
 		lengths[i] = "avg(coalesce(length(" + sqliteGrammar.Quote(t.Columns[i].Name) + "), 0))"
 	}
 	span := "9e18"
-	if t.rowid && sqliteGrammar.Find(t.ColumnNames(), "_rowid_") < 0 {
+	if t.RowID != nil {
 		span = "(SELECT max(_rowid_) FROM " + t.quoted + ") + 1.0 - (SELECT min(_rowid_) FROM " + t.quoted + ")"
 	}
 	text := "SELECT coalesce(" + span + ", 0), (SELECT page_count * page_size FROM pragma_page_count(?1), pragma_page_size(?1)), coalesce(" +
@@ -145,8 +171,11 @@ func (t sqliteTable) addSize(ctx context.Context, c dialect.Conn) error {
 }
 
 func (sqliteCatalog) DescribeColumn(ctx context.Context, c dialect.Conn, probe dialect.Probe) (dialect.Column, error) {
-	_, err := dialect.ColumnTypes(ctx, c, probe.Select(probe.Ref))
-	return dialect.Column{Name: probe.Name, Form: sqliteForm("")}, err
+	var encoding string
+	query := probe.Select(probe.Ref)
+	query.Text = "SELECT encoding FROM pragma_encoding WHERE NOT EXISTS (" + query.Text + ")"
+	err := dialect.ScanRow(ctx, c, query, &encoding)
+	return dialect.Column{Name: probe.Name, Form: sqliteForm("", encoding)}, err
 }
 
 func (sqliteCatalog) Estimate(ctx context.Context, c dialect.Conn, query dialect.Statement) (dialect.Estimate, error) {

@@ -32,7 +32,7 @@ var base64Text = base64.RawURLEncoding.Strict()
 
 // version is the oldest that can hold the state, so that an older release reads what it can.
 func (s *State) version() int {
-	if reflect.ValueOf(s.Since2).IsZero() {
+	if reflect.ValueOf(s.Since2).IsZero() && !s.Key.needsVersion2() {
 		return 1
 	}
 	return formatVersion
@@ -114,6 +114,11 @@ func (s *State) consistent() bool {
 		}
 	}
 	return true
+}
+
+// needsVersion2 is true of a key whose bounds a reader of version 1 would misread.
+func (k *Key) needsVersion2() bool {
+	return k != nil && (k.Numbered || slices.ContainsFunc(k.Columns, func(c Column) bool { return c.Collate != "" || c.OtherNulls }))
 }
 
 func (k *Key) isBroken() bool { return k != nil && (k.Source < 0 || len(k.Columns) == 0) }

@@ -81,6 +81,10 @@ type Key struct {
 	Source  int      `json:"source,omitempty"`
 	Columns []Column `json:"columns"`
 	Unique  bool     `json:"unique,omitempty"`
+	// Numbered is true if the last column is SQLite's rowid, which only a bound with a NULL includes.
+	Numbered bool `json:"numbered,omitempty"`
+	// AllTies is true if the rows of a begun chunk were sorted also by values that have no order of their own.
+	AllTies bool `json:"allTies,omitempty"`
 }
 
 // Column is a column of a key, or a watermark.
@@ -88,6 +92,9 @@ type Column struct {
 	Name string `json:"name"`
 	Form string `json:"form"`
 	Desc bool   `json:"desc,omitempty"`
+	// Collate and OtherNulls are set if the key follows an index that sorts unlike the column does.
+	Collate    string `json:"collate,omitempty"`
+	OtherNulls bool   `json:"otherNulls,omitempty"`
 }
 
 // Follow has each mark of a watermark as a tuple of one key value, or of none.

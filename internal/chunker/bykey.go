@@ -4,6 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/splitsql/splitsql/internal/checkpoint"
@@ -21,6 +23,8 @@ func ByKey(scan *rewrite.Scan, columns int, size Size) engine.Job {
 	job := engine.Job{Chunker: planned{statements, scan.Width() - columns}, Cutter: newSizer(size, cutter.cut)}
 	if scan.Unique {
 		job.KeyOf = scan.KeyOf
+	} else if scan.Marks() {
+		job.MarkOf = scan.MarkOf
 	}
 	return job
 }
@@ -47,11 +51,19 @@ func (k *keyCutter) cut(ctx context.Context, c dialect.Conn, rest checkpoint.Spa
 	if err != nil || through == nil {
 		return cut{through: rest.Through}, err
 	}
+	if slices.Equal(through, rest.After) {
+		return cut{}, stuck(k.scan)
+	}
 	// Only a chunk of a unique key can stop at any row when a guess was too long.
 	if k.scan.Unique && !k.exact {
 		k.learn(k.scan.Stride(rest.After, through, rows))
 	}
 	return cut{through: through, measured: true}, nil
+}
+
+// stuck is the error for a key that comes after itself: it has changed on its way through the driver.
+func stuck(scan *rewrite.Scan) error {
+	return rewrite.Refuse("a value of the key (%s) does not come back unchanged, so the scan cannot get past it; name other columns in Options.Key", strings.Join(scan.Names(), ", "))
 }
 
 // learn takes the stride of a walk, which is nil if it could not be measured.
@@ -82,7 +94,25 @@ func Extent(ctx context.Context, c dialect.Conn, scan *rewrite.Scan) ([]checkpoi
 	if last == nil {
 		return nil, err
 	}
+	// Text may be converted on its way, and a last key that came back smaller would cut the scan short.
+	if scan.Indexed && hasBareText(scan, last) {
+		if next, err := bound(ctx, c, scan, scan.Walk(last, nil, 1)); err != nil {
+			return nil, err
+		} else if slices.Equal(next, last) {
+			return nil, stuck(scan)
+		}
+	}
 	return []checkpoint.Span{{Through: last}}, nil
+}
+
+// hasBareText reports whether a bound has text that goes back just as the driver gave it.
+func hasBareText(scan *rewrite.Scan, bound checkpoint.Tuple) bool {
+	for i, v := range bound {
+		if _, text := v.(string); text && scan.Columns[i].Form.Compare == nil {
+			return true
+		}
+	}
+	return false
 }
 
 // bound runs a statement for one key, and returns nil if it finds none.

@@ -23,10 +23,14 @@ type Form struct {
 	Compare func(column, op string, v any) SQL
 	// CompareFiltered, if it is not nil, replaces Compare where the query may restrict the column too.
 	CompareFiltered func(column, op string, v any) SQL
+	// CompareCompound, if it is not nil, replaces Compare for a column that comes from a set operation.
+	CompareCompound func(column, op string, v any) SQL
 	// Listed is true if values are members of a list, and sort by their place in it.
 	Listed bool
 	// Blurs is true if grouping may merge values that compare as different.
 	Blurs bool
+	// Mixed is true if the column is likely to hold several classes of value, such as numbers and times as text.
+	Mixed bool
 	// Null follows the column to test for NULL. If it is empty, IS NULL does that.
 	Null string
 	// Max is above 0 for integers, where every int64 from -Max to Max is a valid bound.

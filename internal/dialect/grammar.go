@@ -30,8 +30,11 @@ type Grammar struct {
 	// SeeksOr is true if an index can seek each arm of an OR, in order. Otherwise every arm of a
 	// key range takes a query of its own.
 	SeeksOr bool
-	// TextProtocol is true if a query without arguments is answered in text, which rounds floats.
-	TextProtocol bool
+	// TextProtocol is true if a query without arguments is answered in text. SpelledByProtocol then
+	// reports whether that may spell a column unlike the binary protocol, given the driver's name for
+	// its type, and the declared one if it is a table's own column.
+	TextProtocol      bool
+	SpelledByProtocol func(databaseType, declared string) bool
 }
 
 // Quote returns name as an identifier.
@@ -46,6 +49,14 @@ func (g *Grammar) QuoteName(name sqltext.Name) string {
 		parts[i] = g.Quote(part.Name)
 	}
 	return strings.Join(parts, ".")
+}
+
+// Collated returns an expression under a collation, which may be empty.
+func (g *Grammar) Collated(expression, collation string) string {
+	if collation == "" {
+		return expression
+	}
+	return expression + " COLLATE " + g.Quote(collation)
 }
 
 // Placeholder returns parameter number n, counted from 1.
@@ -95,6 +106,17 @@ func (g *Grammar) Render(s SQL) Statement {
 		text.WriteString(g.Placeholder(n))
 	}
 	return Statement{Text: text.String(), Args: args}
+}
+
+// Inlines reports whether RenderInline can write all the parameters of s.
+func (s SQL) Inlines() bool {
+	return !slices.ContainsFunc(s, func(p part) bool {
+		switch p.value.(type) {
+		case int64, uint64, float64, string:
+			return false
+		}
+		return p.bound
+	})
 }
 
 // RenderInline is Render for a statement that must stay on the text protocol. Its parameters

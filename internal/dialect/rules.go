@@ -20,6 +20,16 @@ type Rules struct {
 	// Respelled is an expression, with %s for a column, that orders the values which compare as equal
 	// and are spelt differently, as 'a' and 'A' may be. It is empty if there is none.
 	Respelled string
+	// Fingerprint is an expression, with %s for a value of any type, that can be sorted and tells
+	// nearly all values apart. It is empty if there is none.
+	Fingerprint string
+	// Collates reports whether a computed column of a type takes its order from a collation, which it
+	// lacks if it is made of columns that have different ones. It may be nil.
+	Collates func(databaseType string) bool
+	// WideSort follows SELECT in a statement that sorts columns of which IsWide is true. It makes room
+	// for rows that the server can send, and by default cannot sort. IsWide may be nil.
+	WideSort string
+	IsWide   func(databaseType string) bool
 	// SortsByPlace reports whether ORDER BY can take a computed column, of the type that the driver
 	// names, by its place in the result. It is nil if it never can.
 	SortsByPlace func(databaseType string) bool
@@ -40,4 +50,15 @@ type Rules struct {
 	RepeatsGroupsUnderOr bool
 	// ComputesSkippedRows is true if the select list is worked out also for the rows that OFFSET skips.
 	ComputesSkippedRows bool
+	// Buffering is nil if values are the same whether or not a plan passes them through a temporary table.
+	Buffering *Buffering
+}
+
+// Buffering is what a temporary table does to values, beside rounding each quotient that it adds up.
+// Its functions take the driver's name for a type, or the declared one.
+type Buffering struct {
+	// Recasts reports whether values of the type come out as another.
+	Recasts func(typeName string) bool
+	// Pads reports whether values get all the digits of the type, which a branch of IF or CASE may lack.
+	Pads func(typeName string) bool
 }

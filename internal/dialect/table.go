@@ -8,10 +8,12 @@ import (
 // Table is what the catalog says of a table or view.
 type Table struct {
 	Columns []Column
-	// Indexes are those that hold every row in the columns' own order, the primary key first.
+	// Indexes are those that hold every row in an order that SQL can name, the primary key first.
 	Indexes []Index
 	// PrimaryKey lists its columns even where no index in Indexes follows it.
 	PrimaryKey []string
+	// RowID is a number of each row that every index ends in, and that is none of Columns. It may be nil.
+	RowID *Column
 
 	// View is true for a view, and Definition is its SQL if that can be read.
 	View       bool
@@ -44,6 +46,25 @@ type Column struct {
 	// Tick is the resolution of a time column, or 0. Zoned is true if its values are instants.
 	Tick  time.Duration
 	Zoned bool
+	// Indexed is true if it is part of any index. It is set only where an index converts constants in
+	// ways of its own, and Rounding, which may be nil, is one of those.
+	Indexed  bool
+	Rounding *Rounding
+	// Collation is set if it has one of its own that cannot be mixed with another.
+	Collation string
+	// Denied is true if the session may not read it.
+	Denied bool
+	// Unsteady says why two statements may see different values in one row, or is empty.
+	Unsteady string
+}
+
+// Rounding is what an index does to a constant that is finer than the column's values.
+type Rounding struct {
+	// Digits is how many follow the point in a value. Days is true if values have no time of day.
+	Digits int
+	Days   bool
+	// Ranges is true if the ends of a range are rounded too, and not only what is looked up.
+	Ranges bool
 }
 
 // Index is the leading part of an index that consists of whole, plain columns.
@@ -65,6 +86,15 @@ type Index struct {
 type IndexColumn struct {
 	Name string
 	Desc bool
+	Sorting
+}
+
+// Sorting is how an index sorts a column unlike a bare ORDER BY does.
+type Sorting struct {
+	// Collation is in lower case, and empty for the column's own.
+	Collation string
+	// OtherNulls is true if NULL is at the other end of the values.
+	OtherNulls bool
 }
 
 // ColumnNames returns the names of the columns in order.

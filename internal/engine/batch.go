@@ -16,7 +16,7 @@ type Batch struct {
 	described []rowbuf.Column
 	// cost is its share of Limits.Memory.
 	cost int64
-	// after and last are the range of its keys, if they are unique.
+	// after and last are the range of its keys, if they are unique. Otherwise last may be its last mark.
 	after, last checkpoint.Tuple
 	// digests[i] is the sum of the hashes of rows 0 to i, if the guarantee needs it.
 	digests []uint64

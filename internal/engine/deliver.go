@@ -43,7 +43,7 @@ func (e *Engine) Await() error {
 
 // peek returns the batch that Take would, or nil. The caller holds mu.
 func (e *Engine) peek() *Batch {
-	b := e.ledger.deliverable(e.ordered, e.digests())
+	b := e.ledger.deliverable(e.ordered, e.digests() || e.ledger.markOf != nil)
 	if b != nil && e.sampled == nil {
 		e.sampled = slices.Clone(e.columns)
 		for i, column := range e.sampled {

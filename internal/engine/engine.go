@@ -57,7 +57,7 @@ type Engine struct {
 func newEngine(within Scope, job Job, limits Limits, sessions *session.Group) *Engine {
 	e := &Engine{
 		job: job, limits: limits, meter: within.Meter, sessions: sessions, retrier: sessions.Retrier(&within.Meter.Retries),
-		header: job.Work, columns: job.Columns, ordered: job.Ordered, ledger: ledger{next: job.Work.Next, keyOf: job.KeyOf},
+		header: job.Work, columns: job.Columns, ordered: job.Ordered, ledger: ledger{next: job.Work.Next, keyOf: job.KeyOf, markOf: job.MarkOf},
 	}
 	e.changed.L = &e.mu
 	e.header.Guarantee = limits.Guarantee

@@ -26,6 +26,9 @@ type Job struct {
 	Feed Feed
 	// KeyOf reads the key of a row. It is nil unless the key is unique.
 	KeyOf func(rows *rowbuf.Batch, row int) ([]any, error)
+	// MarkOf returns a bound up to which all rows of a chunk are among the first n of a batch or before
+	// them, or nil. It lets a checkpoint leave those out where the key is not unique. It may be nil.
+	MarkOf func(rows *rowbuf.Batch, n int) ([]any, error)
 
 	// Columns is nil if only the first result can tell them.
 	Columns []rowbuf.Column

@@ -16,6 +16,8 @@ type ledger struct {
 	next int64
 	// keyOf reads the key of a row. It is nil unless the key is unique.
 	keyOf func(*rowbuf.Batch, int) ([]any, error)
+	// markOf is Job.MarkOf. Batches of a chunk are then handled in turn.
+	markOf func(*rowbuf.Batch, int) ([]any, error)
 }
 
 type phase int
@@ -41,6 +43,8 @@ type chunk struct {
 	batches []*Batch
 	sent    checkpoint.Tally
 	reached checkpoint.Tuple
+	// marked is the last mark in the batches that were released, or nil.
+	marked checkpoint.Tuple
 }
 
 func newChunk(s checkpoint.Span) *chunk {
@@ -100,6 +104,9 @@ func (l *ledger) retract(c *chunk) []*Batch {
 func (l *ledger) release(b *Batch) bool {
 	c := b.chunk
 	c.Tally = c.Plus(b.tally(b.size))
+	if l.markOf != nil && b.last != nil {
+		c.marked = b.last
+	}
 	c.batches = slices.DeleteFunc(c.batches, func(other *Batch) bool { return other == b })
 	return l.sweep(c)
 }

@@ -155,6 +155,8 @@ func (r *reader) keep(rows *rowbuf.Batch, described []rowbuf.Column, skipping bo
 func (r *reader) label(b *Batch) (err error) {
 	if r.ledger.keyOf != nil && b.size > 0 {
 		b.last, err = r.ledger.keyOf(b.rows, b.size-1)
+	} else if r.ledger.markOf != nil {
+		b.last, err = r.ledger.markOf(b.rows, b.size)
 	} else if r.digests() {
 		b.digests = make([]uint64, b.size)
 		var sum, hash uint64

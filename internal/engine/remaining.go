@@ -36,6 +36,8 @@ func (l *ledger) unhandled(c *chunk) ([]checkpoint.Span, error) {
 	}
 	if !open {
 		return nil, nil
+	} else if l.markOf != nil {
+		return l.afterMark(c, whole)
 	} else if l.keyOf == nil {
 		return []checkpoint.Span{whole}, nil
 	}
@@ -67,4 +69,22 @@ func (l *ledger) unhandled(c *chunk) ([]checkpoint.Span, error) {
 		add(c.reached, c.Through)
 	}
 	return pieces, nil
+}
+
+// afterMark returns the whole of a chunk, less what lies up to the last mark in its handled rows.
+func (l *ledger) afterMark(c *chunk, whole checkpoint.Span) ([]checkpoint.Span, error) {
+	if c.marked != nil {
+		whole.After = c.marked
+	}
+	if len(c.batches) > 0 {
+		if mark, err := l.markOf(c.batches[0].rows, c.batches[0].handled); err != nil {
+			return nil, err
+		} else if mark != nil {
+			whole.After = mark
+		}
+	}
+	if whole.IsEmpty() {
+		return nil, nil
+	}
+	return []checkpoint.Span{whole}, nil
 }

@@ -78,7 +78,7 @@ func (p *planner) inspectView(ctx context.Context, name sqltext.Name, definition
 	if view.Refusal != "" {
 		return rewrite.Refuse("in the view %s, %s", name, view.Refusal)
 	}
-	p.query.Compound = p.query.Compound || view.Compound
+	p.query.Compound, p.query.Views = p.query.Compound || view.Compound, append(p.query.Views, view)
 	if err := p.vouch(ctx, view.Functions); err != nil {
 		return err
 	}

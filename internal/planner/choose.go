@@ -63,12 +63,21 @@ func (p *planner) planKey(ctx context.Context, scan *rewrite.Scan) error {
 	if err := p.judgeBounds(ctx, scan); err != nil {
 		return err
 	}
-	if p.req.Guarantee.VerifiesOffsets() {
-		scan = scan.Repeatable()
-	} else {
-		scan = scan.InAnyOrder()
+	if err := p.confirmAnswer(ctx); err != nil {
+		return err
 	}
 	work := checkpoint.State{Strategy: checkpoint.ByKey, Key: storeKey(scan.Key)}
+	work.Key.AllTies = !scan.Unique && p.req.Guarantee.VerifiesOffsets() && (p.req.From == nil || p.req.From.Key.AllTies)
+	switch {
+	case work.Key.AllTies:
+		scan = scan.Repeatable()
+	case p.req.Guarantee.VerifiesOffsets():
+		scan = scan.RoughlyRepeatable()
+	case p.req.Guarantee == checkpoint.AtLeastOnce:
+		scan = scan.Marking()
+	default:
+		scan = scan.InAnyOrder()
+	}
 	if p.req.From != nil {
 		work.Spans, work.Next = p.req.From.Spans, p.req.From.Next
 	} else {
@@ -87,11 +96,12 @@ func (p *planner) planKey(ctx context.Context, scan *rewrite.Scan) error {
 		}
 	}
 	p.plan.Strategy, p.plan.Key, p.plan.Unique, p.plan.SQL = checkpoint.ByKey, scan.Names(), scan.Unique, scan.Sample(last)
-	p.plan.Reason, p.plan.Scan, p.plan.Work, p.plan.Size.Fixed = p.keyReason(scan.Key), scan, work, int64(p.req.ChunkRows)
+	p.plan.Reason, p.plan.Scan, p.plan.Work, p.plan.Size.Fixed = p.keyReason(scan), scan, work, int64(p.req.ChunkRows)
 	return nil
 }
 
-func (p *planner) keyReason(key rewrite.Key) string {
+func (p *planner) keyReason(scan *rewrite.Scan) string {
+	key := scan.Key
 	names, table := strings.Join(key.Names(), ", "), p.query.Sources[key.Source].Alias.Name
 	reason := fmt.Sprintf("an index of %s orders (%s)", table, names)
 	switch {
@@ -105,7 +115,9 @@ func (p *planner) keyReason(key rewrite.Key) string {
 	if !key.Indexed && p.query.Tables[key.Source].Indexes != nil {
 		reason += "; no index starts with it, so each chunk scans the table"
 	}
-	if !key.Unique {
+	if scan.Marks() {
+		reason += "; it is unique only where it has no NULL, so a resume may repeat rows that have one"
+	} else if !key.Unique {
 		reason += "; it is not proven unique in the result, so a resume reads a begun chunk again"
 	}
 	return reason

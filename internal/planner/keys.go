@@ -138,14 +138,19 @@ func (p *planner) storedKey(ctx context.Context, named []rewrite.Ref) (rewrite.K
 	}
 	var refs []rewrite.Ref
 	var columns []dialect.IndexColumn
-	for _, c := range stored.Columns {
+	declared := stored.Columns
+	if stored.Numbered && len(declared) > 1 {
+		declared = declared[:len(declared)-1]
+	}
+	for _, c := range declared {
 		ref, err := p.columnOf(ctx, stored.Source, c.Name)
 		if err != nil {
 			return rewrite.Key{}, err
 		} else if ref == (rewrite.Ref{}) {
 			return rewrite.Key{}, fault.Mismatch("the key differs: the column %s is gone", c.Name)
 		}
-		refs, columns = append(refs, ref), append(columns, dialect.IndexColumn{Name: ref.Name, Desc: c.Desc})
+		sorting := dialect.Sorting{Collation: c.Collate, OtherNulls: c.OtherNulls}
+		refs, columns = append(refs, ref), append(columns, dialect.IndexColumn{Name: ref.Name, Desc: c.Desc, Sorting: sorting})
 	}
 	if len(named) > 0 && !slices.Equal(named, refs) {
 		return rewrite.Key{}, fault.Mismatch("the key differs: the checkpoint has %v, and Options.Key is %v", refNames(refs), refNames(named))
@@ -153,6 +158,9 @@ func (p *planner) storedKey(ctx context.Context, named []rewrite.Ref) (rewrite.K
 	key, err := p.query.ExactKey(stored.Source, columns)
 	if err != nil {
 		return key, err
+	}
+	if stored.Numbered {
+		key = p.query.Number(key)
 	}
 	if stored.Unique && !key.Unique {
 		return key, fault.Mismatch("the key differs: %v is no longer proven unique", key.Names())
@@ -165,9 +173,11 @@ func (p *planner) storedKey(ctx context.Context, named []rewrite.Ref) (rewrite.K
 }
 
 func storeKey(key rewrite.Key) *checkpoint.Key {
-	stored := &checkpoint.Key{Source: key.Source, Unique: key.Unique}
+	stored := &checkpoint.Key{Source: key.Source, Unique: key.Unique, Numbered: key.Numbered}
 	for _, c := range key.Columns {
-		stored.Columns = append(stored.Columns, checkpoint.Column{Name: c.Name, Form: c.Form.Name, Desc: c.Desc})
+		stored.Columns = append(stored.Columns, checkpoint.Column{
+			Name: c.Name, Form: c.Form.Name, Desc: c.Desc, Collate: c.Sorting.Collation, OtherNulls: c.Sorting.OtherNulls,
+		})
 	}
 	return stored
 }

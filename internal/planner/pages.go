@@ -43,7 +43,7 @@ func (p *planner) planPages(ctx context.Context, keys []rewrite.Key) (bool, erro
 		reason = fmt.Sprintf("the key column %s is unrelated to the order on disk", keys[0].Columns[0].Name)
 	}
 	p.layOutPages(layout, []checkpoint.Span{checkpoint.PageRange(-1, layout.Pages-1, 0)}, reason+", so it is read by page")
-	return true, nil
+	return true, p.confirmAnswer(ctx)
 }
 
 // resumePages starts again if the page numbers have lost their meaning.
@@ -72,7 +72,7 @@ func (p *planner) resumePages(ctx context.Context) error {
 		spans = old.ToResume(spans, layout.Pages)
 	}
 	p.layOutPages(layout, spans, "the checkpoint reads by page")
-	return nil
+	return p.confirmAnswer(ctx)
 }
 
 func (p *planner) layOutPages(layout dialect.Layout, spans []checkpoint.Span, reason string) {

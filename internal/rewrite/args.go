@@ -126,6 +126,9 @@ func settle(arg any) (any, error) {
 	if err != nil {
 		return nil, Refuse("the Value method of %T failed", arg)
 	}
+	if value == nil {
+		return arg, nil // a driver may take the type of a NULL from the argument's
+	}
 	if b, ok := value.([]byte); ok {
 		return slices.Clone(b), nil
 	}

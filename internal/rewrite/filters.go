@@ -46,7 +46,7 @@ func (q *Query) integer(constant sqltext.Span) (int64, bool) {
 // pinned reports whether the filter leaves just one value of an integer column. Other types can
 // match several: on MySQL both '1' and '01' equal 1.
 func (q *Query) pinned(ref Ref, column KeyColumn) bool {
-	if column.Form.Max == 0 || q.grammar.Untyped && column.Form.Select != nil {
+	if column.Form.Max == 0 || column.Form.Mixed {
 		return false
 	}
 	return slices.ContainsFunc(q.filtersOn(ref), func(filter sqltext.Filter) bool {
@@ -55,6 +55,14 @@ func (q *Query) pinned(ref Ref, column KeyColumn) bool {
 		}
 		_, ok := q.integer(filter.Values[0])
 		return ok
+	})
+}
+
+// filledIn reports whether the filter passes no NULL in a column of the query's only table. That
+// proves nothing for a table with children, which its indexes do not bind.
+func (q *Query) filledIn(column KeyColumn) bool {
+	return !q.Tables[0].Inherited && slices.ContainsFunc(q.filtersOn(Ref{Name: column.Name}), func(filter sqltext.Filter) bool {
+		return filter.Op != "IS NULL"
 	})
 }
 

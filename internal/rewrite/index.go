@@ -22,7 +22,8 @@ func (q *Query) bestIndex(key *Key) *dialect.Index {
 
 // shares counts the leading columns that the key has in common with an index.
 func (k *Key) shares(index dialect.Index) (n int) {
-	for n < min(len(index.Columns), len(k.Columns)) && index.Columns[n].Name == k.Columns[n].Name {
+	for n < min(len(index.Columns), len(k.Columns)) && index.Columns[n].Name == k.Columns[n].Name &&
+		index.Columns[n].Sorting == k.Columns[n].Sorting {
 		n++
 	}
 	return n

@@ -22,6 +22,9 @@ type Key struct {
 	index *dialect.Index
 	// ownOrder is true if the query's ORDER BY goes on after the key, and so must stay.
 	ownOrder bool
+	// Numbered is true if the last of Columns is the table's RowID, which tells apart the rows that
+	// have NULL in a unique index. A bound includes it only among such rows.
+	Numbered bool
 }
 
 // KeyColumn is a column of a key.
@@ -29,13 +32,22 @@ type KeyColumn struct {
 	dialect.Column
 	SQL       string
 	Desc      bool
+	Sorting   dialect.Sorting
 	nullsHigh bool
 }
 
-// Names returns the names of the columns.
+// Declared returns the columns, less the row's number.
+func (k *Key) Declared() []KeyColumn {
+	if k.Numbered {
+		return k.Columns[:len(k.Columns)-1]
+	}
+	return k.Columns
+}
+
+// Names returns the names of the Declared columns.
 func (k *Key) Names() []string {
-	names := make([]string, len(k.Columns))
-	for i, column := range k.Columns {
+	names := make([]string, len(k.Declared()))
+	for i, column := range k.Declared() {
 		names[i] = column.Name
 	}
 	return names
@@ -53,9 +65,12 @@ func (q *Query) Keys() ([]Key, error) {
 		if !q.Drives(i) {
 			continue
 		}
-		var unique, others []Key
+		var unique, others, ownSorting []Key
 		for _, index := range q.Tables[i].Indexes {
-			switch key, err := q.fit(i, index.Columns, false); {
+			key, err := q.fit(i, index.Columns, false)
+			switch key = q.Number(key); {
+			case err == nil && !key.Unique && key.Columns[0].Sorting != dialect.Sorting{}:
+				ownSorting = append(ownSorting, key)
 			case err == nil && key.Unique:
 				unique = append(unique, key)
 			case err == nil:
@@ -64,7 +79,7 @@ func (q *Query) Keys() ([]Key, error) {
 				refusal = err
 			}
 		}
-		if keys := slices.Concat(unique, others); len(keys) > 0 {
+		if keys := slices.Concat(unique, others, ownSorting); len(keys) > 0 {
 			return keys, nil
 		}
 		if name := source.Alias.Name; refusal == nil && (source.Table == nil || q.Tables[i].View) {
@@ -79,20 +94,34 @@ func (q *Query) Keys() ([]Key, error) {
 	return nil, refusal
 }
 
-// NamedKey returns the key of exactly these columns, in the directions of an index on them if there is one.
+// NamedKey returns the key of exactly these columns, sorted as an index on them is, if one will do.
 func (q *Query) NamedKey(source int, names []string) (Key, error) {
-	columns := make([]dialect.IndexColumn, len(names))
+	var choices [][]dialect.IndexColumn
+	bare := make([]dialect.IndexColumn, len(names))
 	for i, name := range names {
-		columns[i].Name = name
+		bare[i].Name = name
 	}
 	for _, index := range q.Tables[source].Indexes {
 		n := min(len(names), len(index.Columns))
 		if slices.EqualFunc(index.Columns[:n], names[:n], func(c dialect.IndexColumn, name string) bool { return c.Name == name }) {
-			copy(columns, index.Columns)
-			break
+			choices = append(choices, slices.Concat(index.Columns[:n], bare[n:]))
 		}
 	}
-	return q.ExactKey(source, columns)
+	for _, columns := range choices {
+		if key, err := q.ExactKey(source, columns); err == nil {
+			return q.Number(key), nil
+		}
+	}
+	return q.ExactKey(source, bare)
+}
+
+// Number returns the key made unique by the number of each row, if only NULLs keep it from being so.
+func (q *Query) Number(key Key) Key {
+	if rowID := q.Tables[key.Source].RowID; rowID != nil && !key.Unique && q.uniqueButForNulls(&key) {
+		number := KeyColumn{Column: *rowID, SQL: q.SQL(Ref{key.Source, rowID.Name}), Desc: key.Indexed && key.backwards()}
+		key.Columns, key.Unique, key.Numbered = append(slices.Clip(key.Columns), number), true, true
+	}
+	return key
 }
 
 // ExactKey returns the key of exactly these columns. Only an ORDER BY changes their directions.
@@ -108,8 +137,7 @@ func (q *Query) fit(source int, columns []dialect.IndexColumn, exact bool) (Key,
 	key := Key{Source: source}
 	for _, c := range columns {
 		ref := Ref{source, c.Name}
-		column := q.Column(ref)
-		column.Desc = c.Desc
+		column := q.sortedAs(source, c)
 		if err := q.admit(ref, column); err != nil && (exact || len(key.Columns) == 0) {
 			return Key{}, err
 		} else if err != nil {
@@ -127,7 +155,7 @@ func (q *Query) fit(source int, columns []dialect.IndexColumn, exact bool) (Key,
 	key.index = q.bestIndex(&key)
 	key.Indexed = key.index != nil
 	key.Sorts = key.Indexed && key.index.OneWay && key.backwards()
-	key.Filtered = len(q.filtersOn(Ref{source, first})) > 0
+	key.Filtered = len(q.filtersOn(Ref{source, first})) > 0 && key.Columns[0].Sorting.Collation == ""
 	key.Unique = q.unique(&key)
 	return key, nil
 }
@@ -149,6 +177,10 @@ func (q *Query) admit(ref Ref, column KeyColumn) error {
 	switch {
 	case column.Form == nil:
 		return Refuse("%s has the type %s, which is not proven to come back unchanged as a key; name other columns in Options.Key", ref.Name, column.Type)
+	case column.Denied:
+		return Refuse("the session may not read %s; grant that, or name other columns in Options.Key", ref.Name)
+	case column.Sorting.Collation != "" && (q.Distinct || len(q.GroupBy) > 0):
+		return Refuse("the index on %s has another collation than the column, so a group could span chunks; name a grouped column in Options.Key", ref.Name)
 	case column.Form.Blurs && (q.Distinct || len(q.GroupBy) > 0):
 		return Refuse("a group of %s could span chunks when clocks go back; set the session's time zone to UTC", ref.Name)
 	case q.GroupsAcross(ref):
@@ -176,6 +208,11 @@ func (q *Query) follow(key *Key, free bool) bool {
 			break
 		}
 		term := terms[0]
+		if column.Sorting.Collation != "" && term.Collation == column.Sorting.Collation {
+			term.Column = term.Collated
+		} else if column.Sorting.Collation != "" {
+			return false
+		}
 		if q.term(term, false) != ref {
 			if !q.pinned(ref, *column) {
 				return false
@@ -188,7 +225,8 @@ func (q *Query) follow(key *Key, free bool) bool {
 			return false
 		}
 		column.Desc, ordered[i], terms = term.Desc, true, terms[1:]
-		if !column.NotNull && (term.NullsFirst && column.nullsLast() || term.NullsLast && !column.nullsLast()) {
+		nullsLast := term.NullsLast || !term.NullsFirst && q.grammar.NullsLast != term.Desc
+		if !column.NotNull && nullsLast != column.nullsLast() {
 			return false
 		}
 	}
@@ -213,9 +251,22 @@ func (q *Query) unique(key *Key) bool {
 	}) {
 		return true
 	}
+	return q.covers(key, false)
+}
+
+// uniqueButForNulls reports whether chunks come in the order of the key, and rows share one only if it has a NULL.
+func (q *Query) uniqueButForNulls(key *Key) bool {
+	return !key.ownOrder && !q.Distinct && len(q.GroupBy) == 0 && !q.Tables[key.Source].Inherited &&
+		!slices.ContainsFunc(q.Qualified, q.mayCall) && q.covers(key, true)
+}
+
+// covers reports whether the key has all the columns of a unique index of the query's only table.
+func (q *Query) covers(key *Key, nullable bool) bool {
 	return len(q.Sources) == 1 && slices.ContainsFunc(q.Tables[0].Indexes, func(index dialect.Index) bool {
 		return index.Unique && !slices.ContainsFunc(index.Columns, func(c dialect.IndexColumn) bool {
-			return column(c.Name) < 0 || !key.Columns[column(c.Name)].NotNull
+			return !slices.ContainsFunc(key.Columns, func(k KeyColumn) bool {
+				return k.Name == c.Name && k.Sorting.Collation == c.Collation && (nullable || k.NotNull || q.filledIn(k))
+			})
 		})
 	})
 }

@@ -46,14 +46,16 @@ func (q *Query) LeadsIndex(column sqltext.Name) bool {
 func (q *Query) identifies(source int, has func(name string) bool) bool {
 	return slices.ContainsFunc(q.Tables[source].Indexes, func(index dialect.Index) bool {
 		return index.Unique && !slices.ContainsFunc(index.Columns, func(c dialect.IndexColumn) bool {
-			return !has(c.Name) || !q.Column(Ref{source, c.Name}).NotNull
+			return !has(c.Name) || c.Collation != "" || !q.Column(Ref{source, c.Name}).NotNull
 		})
 	})
 }
 
 // IdentifiesRows reports whether no two rows of the key's own table share a key.
 func (s *Scan) IdentifiesRows() bool {
-	return s.query.identifies(s.Source, func(name string) bool { return slices.Contains(s.Names(), name) })
+	return s.query.identifies(s.Source, func(name string) bool {
+		return slices.ContainsFunc(s.Columns, func(c KeyColumn) bool { return c.Name == name && c.Sorting.Collation == "" })
+	})
 }
 
 // Partial returns the scan of a partial query with chunks that sort only as the query itself says.

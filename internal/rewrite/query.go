@@ -28,6 +28,8 @@ type Query struct {
 	Tables []*dialect.Table
 	// Compound is true if the query, or a view that it reads, has a set operation.
 	Compound bool
+	// Views are the definitions of the views that it reads, at any depth.
+	Views []*sqltext.Statement
 
 	grammar   *dialect.Grammar
 	statement *sqltext.Statement
@@ -37,6 +39,8 @@ type Query struct {
 	columns   []rowbuf.Column
 	// outputs has the table column behind each of columns, where that is certain.
 	outputs []Ref
+	// items has the item behind each of columns, or the zero one for a column among stars.
+	items []sqltext.Item
 }
 
 // New binds args, which must not start with DriverOptions, to an accepted statement.

@@ -63,14 +63,14 @@ func (q *Query) resolve(name sqltext.Name) Ref {
 
 // SetColumns records the columns of the result. Tables must be complete.
 func (q *Query) SetColumns(columns []rowbuf.Column) {
-	q.columns, q.outputs = columns, make([]Ref, len(columns))
+	q.columns, q.outputs, q.items = columns, make([]Ref, len(columns)), make([]sqltext.Item, len(columns))
 	// The items before the first star and after the last have known places.
 	items, first, last := q.Items, 0, len(columns)
 	for ; len(items) > 0 && !items[0].Star && first < last; items, first = items[1:], first+1 {
-		q.outputs[first] = q.resolve(items[0].Column)
+		q.outputs[first], q.items[first] = q.resolve(items[0].Column), items[0]
 	}
 	for ; len(items) > 0 && !items[len(items)-1].Star && first < last; items, last = items[:len(items)-1], last-1 {
-		q.outputs[last-1] = q.resolve(items[len(items)-1].Column)
+		q.outputs[last-1], q.items[last-1] = q.resolve(items[len(items)-1].Column), items[len(items)-1]
 	}
 	if len(items) == 0 || slices.ContainsFunc(items, func(item sqltext.Item) bool { return !item.Star }) {
 		return
@@ -127,9 +127,21 @@ func (q *Query) Column(ref Ref) KeyColumn {
 		form := *column.Form
 		form.Compare, column.Form = form.CompareFiltered, &form
 	}
-	if q.Compound && (table.View || source.Table == nil) {
+	if q.Compound && !q.stored(ref.Source) {
 		column.SQL = q.grammar.Unconverted + column.SQL
+		if column.Form != nil && column.Form.CompareCompound != nil {
+			form := *column.Form
+			form.Compare, column.Form = form.CompareCompound, &form
+		}
 	}
+	return column
+}
+
+// sortedAs returns a column for use in a key, in the order that an index gives it.
+func (q *Query) sortedAs(source int, c dialect.IndexColumn) KeyColumn {
+	column := q.Column(Ref{source, c.Name})
+	column.Desc, column.Sorting = c.Desc, c.Sorting
+	column.SQL, column.nullsHigh = q.grammar.Collated(column.SQL, c.Collation), column.nullsHigh != c.OtherNulls
 	return column
 }
 

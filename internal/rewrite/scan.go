@@ -56,10 +56,18 @@ func (q *Query) Scan(key Key, window Window) *Scan {
 		if column.Form.Prefix != "" || column.Form.Hint != "" {
 			s.sorting = *column.Form
 		}
-		if !key.Unique {
-			continue
-		}
-		place := slices.Index(q.outputs, ref)
+	}
+	if key.Unique {
+		s.selectKey()
+	}
+	s.inline = q.spelledByProtocol() && window.Condition.Inlines()
+	return s
+}
+
+// selectKey adds hidden columns for those of the key that the result does not have as they are needed.
+func (s *Scan) selectKey() {
+	for _, column := range s.Columns {
+		place := slices.Index(s.query.outputs, Ref{s.Source, column.Name})
 		if place < 0 || column.Form.Select != nil {
 			hidden := fmt.Sprintf("%s AS splitsql_key_%d", column.Form.Expression(column.SQL), len(s.places))
 			s.list, place = dialect.Join(", ", s.list, dialect.Text(hidden)), s.width
@@ -67,12 +75,6 @@ func (q *Query) Scan(key Key, window Window) *Scan {
 		}
 		s.places = append(s.places, place)
 	}
-	// One bound argument would switch the protocol, and with it the digits of a float.
-	s.inline = q.grammar.TextProtocol && len(q.args) == 0 && window.Condition == nil &&
-		slices.ContainsFunc(q.columns, func(c rowbuf.Column) bool {
-			return strings.HasSuffix(c.DatabaseType, "FLOAT") || strings.HasSuffix(c.DatabaseType, "DOUBLE")
-		})
-	return s
 }
 
 // Width returns the number of columns in a chunk, with the hidden ones.
@@ -87,7 +89,7 @@ func (s *Scan) FitsParams() bool {
 	})
 }
 
-// KeyOf returns the key of a row of a chunk. The key must be Unique.
+// KeyOf returns the key of a row of a chunk. The key must be Unique, or the scan Marks.
 func (s *Scan) KeyOf(batch *rowbuf.Batch, row int) ([]any, error) {
 	values := make([]any, len(s.places))
 	for i, place := range s.places {
@@ -99,6 +101,20 @@ func (s *Scan) KeyOf(batch *rowbuf.Batch, row int) ([]any, error) {
 	return s.Decode(values)
 }
 
+// Marks reports whether the key is not Unique, and yet MarkOf can tell how far a chunk has come.
+func (s *Scan) Marks() bool { return !s.Unique && s.places != nil }
+
+// MarkOf returns the key of the last of the first n rows that has no NULL in it, or nil. No other
+// row has that key, so nothing up to it comes later.
+func (s *Scan) MarkOf(batch *rowbuf.Batch, n int) ([]any, error) {
+	for row := n - 1; row >= 0; row-- {
+		if key, err := s.KeyOf(batch, row); err != nil || !slices.Contains(key, nil) {
+			return key, err
+		}
+	}
+	return nil, nil
+}
+
 // Decode turns a row of Walk or Last into a bound, in place.
 func (s *Scan) Decode(values []any) ([]any, error) {
 	for i, column := range s.Columns {
@@ -106,6 +122,9 @@ func (s *Scan) Decode(values []any) ([]any, error) {
 		if values[i], err = column.Form.Value(values[i]); err != nil {
 			return nil, fmt.Errorf("key column %s: %w", column.Name, err)
 		}
+	}
+	if s.Numbered && !slices.Contains(values, nil) {
+		return values[:len(values)-1], nil
 	}
 	return values, nil
 }
@@ -181,6 +200,11 @@ func (s *Scan) orderBy(settled int, backwards bool) dialect.SQL {
 	for _, c := range s.Columns[settled:] {
 		if terms = append(terms, c.SQL); c.Desc != backwards {
 			terms[len(terms)-1] += " DESC"
+		}
+		if c.Sorting.OtherNulls && c.nullsLast() != backwards {
+			terms[len(terms)-1] += " NULLS LAST"
+		} else if c.Sorting.OtherNulls {
+			terms[len(terms)-1] += " NULLS FIRST"
 		}
 	}
 	return dialect.Text("ORDER BY " + strings.Join(terms, ", "))

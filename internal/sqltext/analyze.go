@@ -100,6 +100,7 @@ type parser struct {
 
 	ctes              map[string][]Ident // those in scope, innermost last, by key
 	tables, functions nameSet
+	assumed           map[Call]bool
 	// optional holds ranges of sel.Sources that are on the optional side of a join.
 	optional [][2]int
 	inList   bool // the top-level select list is being read
@@ -172,6 +173,7 @@ func (p *parser) statement(view bool) {
 		p.refuse(reasonNotSelect)
 	}
 	p.checkCalls(lo, hi)
+	p.survey(lo, hi)
 }
 
 // viewQuery returns the range of the query in a view's definition.

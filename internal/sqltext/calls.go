@@ -82,11 +82,16 @@ func (t *tokens) functionName(i int) string {
 	return t.folded(i)
 }
 
+var callKinds = map[class]CallKind{classScalar: CallScalar, classAggregate: CallAggregate, classSet: CallSet}
+
 func (p *parser) checkCall(lo, hi int) {
 	name := p.functionName(hi - 1)
 	class := classify(name, p.syn.Flavor)
 	if hi-lo > 1 && (hi-lo > 3 || !p.is(Postgres) || p.functionName(lo) != "pg_catalog") {
 		class = classUnknown
+	}
+	if kind, ok := callKinds[class]; ok && hi-lo == 1 {
+		p.assume(name, kind)
 	}
 	switch {
 	case class == classUnknown:

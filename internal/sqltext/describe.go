@@ -90,7 +90,11 @@ func (p *parser) item(lo, hi int) (item Item) {
 	if p.hidesStar(lo, hi) {
 		p.unknown(lo)
 	}
-	item.Column = p.column(lo, hi)
+	item.Column, item.Expression, item.Traits = p.column(lo, hi), p.span(lo, hi), p.traits(lo, hi)
+	// A cast settles the type and the digits, whatever is chosen inside it.
+	if (p.at(lo) == "cast" || p.at(lo) == "convert") && p.next(lo+1) == hi {
+		item.Chooses, item.Picks = false, false
+	}
 	return item
 }
 
@@ -174,6 +178,9 @@ func (p *parser) term(lo, hi int) Term {
 		hi--
 	}
 	t.Column = p.column(lo, hi)
+	if p.is(SQLite) && p.at(hi-2) == "collate" && p.isName(hi-1) {
+		t.Collated, t.Collation = p.column(lo, hi-2), p.key(p.ident(hi-1))
+	}
 	if hi-lo == 1 && p.kind(lo) == kindNumber {
 		t.Position = ordinal(p.written(lo))
 	}

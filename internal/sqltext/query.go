@@ -147,6 +147,8 @@ func (p *parser) arm(lo, hi int, where place) {
 	switch first {
 	case "select":
 		list.lo = p.head(lo, list.hi, s)
+	case "values":
+		p.stmt.Compound = true // each row is an arm
 	case "table":
 		p.from(list.lo, list.hi, s)
 		list.lo = list.hi

@@ -62,7 +62,7 @@ type Statement struct {
 	Query bool
 	// Ordered is true if the result may have an order: there is an ORDER BY, and if Select is set, at the top level.
 	Ordered bool
-	// Compound is true if there is a UNION, INTERSECT or EXCEPT at any depth.
+	// Compound is true if there is a UNION, INTERSECT, EXCEPT or VALUES at any depth.
 	Compound bool
 	// Refusal says why the statement cannot be split and what would help. Select is nil if it is set.
 	Refusal string
@@ -75,6 +75,11 @@ type Statement struct {
 	// Functions are the distinct functions, at any depth, that are not on the flavor's lists. They
 	// do not set Refusal, because a catalog may vouch for them. It is filled for refused statements too.
 	Functions []Name
+	// Assumed are the distinct calls, at any depth, that were taken for built-ins or columns.
+	Assumed []Call
+	// Comparisons are kept for MySQL alone, whose indexes convert a constant in ways of their own.
+	Comparisons []Comparison
+	Traits
 }
 
 // Select is a query of an allowed shape:
@@ -119,6 +124,9 @@ type Item struct {
 	Column Name
 	// Alias is the name given to the item, with or without AS. Its Name is empty if there is none.
 	Alias Ident
+	// Expression is the item without its alias, and Traits describes that. A star has neither.
+	Expression Span
+	Traits
 }
 
 // Source is one table, view, CTE or derived table of the top-level FROM.
@@ -160,4 +168,7 @@ type Term struct {
 	Desc     bool
 	// NullsFirst and NullsLast are true only where they are written.
 	NullsFirst, NullsLast bool
+	// Collated is the column of SQLite's "column COLLATE name", and Collation that name in lower case.
+	Collated  Name
+	Collation string
 }

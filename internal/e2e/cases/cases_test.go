@@ -41,7 +41,7 @@ func databases(t *testing.T, kind testdb.Kind) func(t *testing.T, params string)
 	}
 	shared := testdb.New(t, kind)
 	return func(t *testing.T, params string) *testdb.DB {
-		shared.Exec(t, "DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+		shared.Exec(t, "DROP SCHEMA public CASCADE; CREATE SCHEMA public; GRANT USAGE ON SCHEMA public TO PUBLIC")
 		return &testdb.DB{Source: shared.With(params), Pool: shared.Open(t, params)}
 	}
 }

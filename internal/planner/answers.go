@@ -1,0 +1,48 @@
+package planner
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/splitsql/splitsql/internal/dialect"
+	"github.com/splitsql/splitsql/internal/rewrite"
+	"github.com/splitsql/splitsql/internal/rowbuf"
+)
+
+// confirmAnswer checks what reading the text had to assume. It comes once the strategy is
+// chosen, so that a query which is small, or has no key, pays nothing for it.
+func (p *planner) confirmAnswer(ctx context.Context) error {
+	// Work that has been begun in chunks can only be finished in chunks.
+	if begun := p.req.From != nil || p.req.Window != nil && p.req.Window.Started; !begun {
+		var tables []*dialect.Table
+		for _, name := range slices.Sorted(maps.Keys(p.tables)) {
+			tables = append(tables, p.tables[name])
+		}
+		if err := p.query.Doubt(tables, p.req.Guarantee.VerifiesOffsets()); err != nil {
+			return err
+		}
+	}
+	if rival, err := dialect.Rival(ctx, p.req.Spec.Catalog, p.db, p.query.Assumed()); err != nil {
+		return err
+	} else if rival != "" {
+		return rewrite.Refusal(rival)
+	}
+	return p.retype(ctx)
+}
+
+// retype gives the plan's columns the types that the plain query would have, where its plan decides them.
+func (p *planner) retype(ctx context.Context) error {
+	catalog, ok := p.req.Spec.Catalog.(dialect.BufferCatalog)
+	if !ok || !p.estimate.Known || !p.query.MayBuffer() {
+		return nil
+	}
+	if buffers, err := catalog.Buffers(ctx, p.db, p.query.Plain()); err != nil || !buffers {
+		return err
+	}
+	types, err := dialect.ColumnTypes(ctx, p.db, p.query.BufferedShape())
+	if err == nil {
+		p.plan.Columns = p.query.Retyped(rowbuf.ColumnsOf(types))
+	}
+	return err
+}
