@@ -18,7 +18,7 @@ import (
 func Make(ctx context.Context, r *Request, db Database) (*Plan, error) {
 	p := &planner{req: r, db: db, tables: map[string]*dialect.Table{}}
 	var err error
-	for _, step := range []func(context.Context) error{p.analyse, p.bind, p.consultEstimate, p.readShape, p.describe, p.choose} {
+	for _, step := range []func(context.Context) error{p.analyse, p.judgeLength, p.bind, p.consultEstimate, p.readShape, p.describe, p.choose} {
 		if err = step(ctx); err != nil {
 			break
 		}

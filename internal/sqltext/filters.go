@@ -94,7 +94,7 @@ func (p *parser) predicate(i, hi int) (op string, values []Span) {
 		op = "ANY"
 		take(p.inside(i + 2))
 	case w == "in" && isList(i+1) && i+3 < hi:
-		op, values = "IN", make([]Span, 0, p.arity(i+1))
+		op, values = "IN", make([]Span, 0, (hi-i)/2)
 		for lo, end := range p.entries(p.inside(i + 1)) {
 			take(lo, end)
 		}
@@ -119,6 +119,9 @@ func (p *parser) predicate(i, hi int) (op string, values []Span) {
 // isConstant reports whether the range certainly has no column, subquery or COLLATE, and outside
 // brackets no operator that binds as loosely as a comparison.
 func (p *parser) isConstant(lo, hi int) bool {
+	if k := p.kind(lo); hi == lo+1 && (k == kindNumber || k == kindParam) {
+		return true // as each of a long list is
+	}
 	depth := 0
 	for i := lo; i < hi; i++ {
 		switch w := p.at(i); {

@@ -1,0 +1,19 @@
+package planner
+
+import "context"
+
+// A statement with this many placeholders, or bytes, is mostly a list of values.
+const (
+	manyPlaceholders = 1000
+	longText         = 32 << 10
+)
+
+// judgeLength refuses a long statement without asking the database. To explain it costs the server
+// about as much as to run it, and each chunk would send the list and have it planned again.
+func (p *planner) judgeLength(ctx context.Context) error {
+	r := p.req
+	if r.forced() || len(r.Key) > 0 || r.Window != nil || len(p.plan.Statement.Params) < manyPlaceholders && len(r.Text) < longText {
+		return nil
+	}
+	return p.refuse(ctx, "the statement is so long that planning it for each chunk would cost more than splitting gains; set MustSplit to split it anyway")
+}
