@@ -60,6 +60,9 @@ func (v *mysqlValue) carrier(session *mysqlSession, all []mysqlValue) (dialect.C
 		}
 	case (family == "FLOAT" || family == "DOUBLE") && scale == math.MaxInt64:
 		c.Export, c.Type, c.Encode, c.Float, c.HidesDigits = dialect.Format("(%s) * 1e0", v.Value), family, encodeDouble, true, false
+		if family == "FLOAT" { // which MySQL may widen on its way through a temporary table
+			c.Combine = "CAST(" + c.Combine + " AS FLOAT)"
+		}
 	case name == "TIMESTAMP" && !mysqlSteadyZone.MatchString(session.zone):
 		err = dialect.Obstacle("a TIMESTAMP would not come back unchanged when clocks go back in the time zone " + session.zone + "; set the session's time zone to UTC")
 	case family == "DATE":

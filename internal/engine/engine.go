@@ -30,6 +30,8 @@ type Engine struct {
 	workers  int
 	sessions *session.Group
 	retrier  session.Retrier
+	// kept is set by the anchor as it ends.
+	kept *session.Session
 
 	group *errgroup.Group
 	// ctx ends with the first error, or the cursor. work also ends when all chunks are read, and io

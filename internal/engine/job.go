@@ -34,6 +34,8 @@ type Job struct {
 	Columns []rowbuf.Column
 	// Ordered is true if batches must be delivered in the order of the spans.
 	Ordered bool
+	// KeepsAnchor leaves the anchor's session open at the end, for Engine.Anchor. The caller closes it.
+	KeepsAnchor bool
 }
 
 // Limits are the caller's options, as far as they concern an engine.

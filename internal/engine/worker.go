@@ -32,7 +32,7 @@ type worker struct {
 var errRetired = errors.New("helper retired")
 
 func (w *worker) run() error {
-	defer func() { w.disconnect(false) }()
+	defer w.leave()
 	for w.reserve() {
 		pause, err := w.step()
 		w.mu.Lock()
@@ -189,6 +189,16 @@ func (w *worker) connect() (time.Duration, error) {
 	}
 	return backoff.Delay(w.failures), nil
 }
+
+func (w *worker) leave() {
+	if w.anchor && w.job.KeepsAnchor {
+		w.kept, w.session = w.session, nil
+	}
+	w.disconnect(false)
+}
+
+// Anchor returns, after Close, the session that Job.KeepsAnchor has left open. It is nil if that was lost.
+func (e *Engine) Anchor() *session.Session { return e.kept }
 
 func (w *worker) disconnect(broken bool) {
 	if w.session != nil {

@@ -5,8 +5,10 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
+	"slices"
 
 	"github.com/splitsql/splitsql/internal/dialect"
+	"github.com/splitsql/splitsql/internal/fault"
 	"github.com/splitsql/splitsql/internal/rewrite"
 	"github.com/splitsql/splitsql/internal/rowbuf"
 	"github.com/splitsql/splitsql/internal/sqltext"
@@ -29,7 +31,7 @@ type way interface {
 	// admit judges the partial query once its tables are known.
 	admit(partial *rewrite.Query, views []string) error
 	// group checks a partial row, and returns what it shares with the others of its group.
-	group(rows *rowbuf.Batch, row int) (string, error)
+	group(values []any) (string, error)
 	add(scan *rewrite.Scan, rows *rowbuf.Batch, row int) error
 	// last returns the last statement, over the rows so far.
 	last(scan *rewrite.Scan) dialect.SQL
@@ -39,7 +41,7 @@ type way interface {
 func (q *Query) Prepare(ctx context.Context, c dialect.Conn) (m *Merge, err error) {
 	m = &Merge{Query: q}
 	if m.plain, err = q.columns(ctx, c); err != nil {
-		return nil, Rejection{err}
+		return nil, fault.RejectedError{Cause: err}
 	} else if err := q.resolve(ctx, c); err != nil {
 		return nil, err
 	}
@@ -59,12 +61,6 @@ func (q *Query) Prepare(ctx context.Context, c dialect.Conn) (m *Merge, err erro
 	m.Partial = q.Spec.Render(partial)
 	return m, nil
 }
-
-// Rejection is the database's error for the caller's own query.
-type Rejection struct{ Err error } //nolint:errname // it is a verdict more than a failure
-
-func (r Rejection) Error() string { return r.Err.Error() }
-func (r Rejection) Unwrap() error { return r.Err }
 
 func asRefusal(err error) error {
 	if obstacle, ok := errors.AsType[dialect.Obstacle](err); ok {
@@ -103,11 +99,42 @@ func (m *Merge) Limit() int64 {
 	return 0
 }
 
-// Group checks a row of a chunk without keeping it. It gives the same text for rows of one group
-// that are spelt alike.
-func (m *Merge) Group(rows *rowbuf.Batch, row int) (string, error) {
-	group, err := m.way.group(rows, row)
-	return group, asRefusal(err)
+// Sample runs a statement of a chunk, and checks its rows without keeping them. It adds their groups
+// to a set, and returns how many rows there were.
+func (m *Merge) Sample(ctx context.Context, c dialect.Conn, chunk dialect.Statement, groups map[string]bool) (n int, err error) {
+	var values, dest []any
+	err = dialect.EachRow(ctx, c, chunk, func(rows *sql.Rows) error {
+		if n++; values == nil {
+			values, dest = destinations(m.chunks.Width())
+		}
+		if err := rows.Scan(dest...); err != nil {
+			return err
+		}
+		group, err := m.way.group(values)
+		groups[group] = true
+		return asRefusal(err)
+	})
+	return n, err
+}
+
+func destinations(n int) (values, dest []any) {
+	values, dest = make([]any, n), make([]any, n)
+	for i := range dest {
+		dest[i] = &values[i]
+	}
+	return values, dest
+}
+
+// Describe returns the text of a chunk between two keys, and that of the last statement.
+func (m *Merge) Describe(after, through []any) []string {
+	if slices.Equal(after, through) {
+		after = nil
+	}
+	last := m.way.last(m.scan)
+	if m.Top() && through != nil {
+		last = m.scan.Among([][]any{through}, m.text.SQL(m.summary.Limit))
+	}
+	return []string{m.chunks.Chunk(after, through, m.Limit())[0].Text, m.Spec.Render(last).Text}
 }
 
 // Add keeps the rows of a chunk. Its error is a refusal if they cannot be merged after all. Of
@@ -132,10 +159,7 @@ func (m *Merge) Finish(ctx context.Context, c dialect.Conn) (driver.Rows, error)
 		return nil, errTooManyKeys
 	}
 	r := &result{Meta: rowbuf.ColumnsOf(m.plain)}
-	values, dest := make([]any, len(m.plain)), make([]any, len(m.plain))
-	for i := range dest {
-		dest[i] = &values[i]
-	}
+	values, dest := destinations(len(m.plain))
 	respell := m.Spec.Merging.Respell
 	var bytes int64
 	err := dialect.EachRow(ctx, c, last, func(rows *sql.Rows) error {

@@ -26,7 +26,7 @@ type Request struct {
 	Floats bool
 	// Repeatable wants the rows in the order that Query.Sorted gives them.
 	Repeatable bool
-	// Memory bounds the bytes of the partial results, and those of the merged one.
+	// Memory bounds the bytes of the merged rows. The partial ones may take half of it.
 	Memory int64
 }
 
@@ -54,6 +54,9 @@ func Read(r Request) *Query {
 
 // Top reports whether the query is for top rows.
 func (q *Query) Top() bool { return q.summary.Top }
+
+// Grouped reports whether its totals may have several rows.
+func (q *Query) Grouped() bool { return len(q.summary.Keys) > 0 }
 
 // Ordered reports whether it has an ORDER BY.
 func (q *Query) Ordered() bool { return q.summary.Ordered }

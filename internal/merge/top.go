@@ -26,7 +26,7 @@ const errTooManyKeys = rewrite.Refusal("the chunks give too many keys for one st
 
 func (*top) admit(*rewrite.Query, []string) error { return nil }
 
-func (*top) group(*rowbuf.Batch, int) (string, error) { return "", nil }
+func (*top) group([]any) (string, error) { return "", nil }
 
 func (t *top) add(scan *rewrite.Scan, rows *rowbuf.Batch, row int) error {
 	key, err := scan.KeyOf(rows, row)
@@ -42,7 +42,7 @@ func (t *top) add(scan *rewrite.Scan, rows *rowbuf.Batch, row int) error {
 	t.seen[text], t.keys = true, append(t.keys, key)
 	if t.bytes += 2 * int64(len(text)); len(t.keys)*len(key) > mostKeyValues {
 		return errTooManyKeys
-	} else if t.bytes > t.Memory {
+	} else if t.bytes > t.Memory/2 {
 		return rewrite.Refusal("the keys of the chunks' top rows do not fit in Options.Memory; raise it")
 	}
 	return nil

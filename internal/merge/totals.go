@@ -220,15 +220,15 @@ func (t *totals) aggregate(n int) dialect.SQL {
 }
 
 // encode returns a partial row as the last statement takes it, with the empty string for NULL.
-func (t *totals) encode(rows *rowbuf.Batch, row int) ([]string, error) {
+func (t *totals) encode(values []any) ([]string, error) {
 	encoded := make([]string, len(t.carriers))
-	for i, carrier := range t.carriers {
-		v, err := rows.Value(row, i)
-		if _, float := v.(float64); float && err == nil {
+	for i, v := range values {
+		var err error
+		if _, float := v.(float64); float {
 			err = t.checkFloat(i)
 		}
 		if v != nil && err == nil {
-			encoded[i], err = carrier.Encode(v)
+			encoded[i], err = t.carriers[i].Encode(v)
 		}
 		if err != nil {
 			return nil, err
@@ -237,8 +237,8 @@ func (t *totals) encode(rows *rowbuf.Batch, row int) ([]string, error) {
 	return encoded, nil
 }
 
-func (t *totals) group(rows *rowbuf.Batch, row int) (string, error) {
-	encoded, err := t.encode(rows, row)
+func (t *totals) group(values []any) (string, error) {
+	encoded, err := t.encode(values)
 	for i := range encoded {
 		if t.partials.Values[i].Function != "" {
 			encoded[i] = ""
@@ -247,8 +247,14 @@ func (t *totals) group(rows *rowbuf.Batch, row int) (string, error) {
 	return strings.Join(encoded, ","), err
 }
 
-func (t *totals) add(_ *rewrite.Scan, rows *rowbuf.Batch, row int) error {
-	encoded, err := t.encode(rows, row)
+func (t *totals) add(_ *rewrite.Scan, rows *rowbuf.Batch, row int) (err error) {
+	values := make([]any, len(t.carriers))
+	for i := range values {
+		if values[i], err = rows.Value(row, i); err != nil {
+			return err
+		}
+	}
+	encoded, err := t.encode(values)
 	if err != nil {
 		return err
 	}
@@ -268,7 +274,7 @@ func (t *totals) add(_ *rewrite.Scan, rows *rowbuf.Batch, row int) error {
 	switch {
 	case t.bytes > t.mostBytes:
 		return rewrite.Refusal("the chunks have more groups than one statement can merge; group by the first columns of an index")
-	case copies*t.bytes+header*int64(len(t.rows)*len(encoded)) > t.Memory:
+	case copies*t.bytes+header*int64(len(t.rows)*len(encoded)) > t.Memory/2:
 		return rewrite.Refusal("the groups of the chunks do not fit in Options.Memory; raise it")
 	}
 	return nil

@@ -32,7 +32,7 @@ func (q *Query) Doubt(tables []*dialect.Table, sorted bool) error {
 	if q.grammar.Buffering == nil {
 		return nil
 	}
-	return q.bufferedValue(tables, sorted || len(q.OrderBy) > 0)
+	return q.bufferedValue(tables, sorted || q.Partial || len(q.OrderBy) > 0)
 }
 
 // statements returns the query and the definitions of its views.

@@ -256,7 +256,7 @@ func (q *Query) unique(key *Key) bool {
 
 // uniqueButForNulls reports whether chunks come in the order of the key, and rows share one only if it has a NULL.
 func (q *Query) uniqueButForNulls(key *Key) bool {
-	return !key.ownOrder && !q.Distinct && len(q.GroupBy) == 0 && !q.Tables[key.Source].Inherited &&
+	return !q.Partial && !key.ownOrder && !q.Distinct && len(q.GroupBy) == 0 && !q.Tables[key.Source].Inherited &&
 		!slices.ContainsFunc(q.Qualified, q.mayCall) && q.covers(key, true)
 }
 

@@ -60,6 +60,10 @@ func (c *testCase) run(t *testing.T, db *testdb.DB) {
 			defer cancel()
 			t.Log(q.text)
 			s := newScan(ctx, t, db.Pool, q)
+			s.split = q.split || q.merged && db.Kind != testdb.Postgres
+			if slices.ContainsFunc(c.queries, func(q *query) bool { return q.merged }) {
+				s.snapshot = splitsql.SnapshotOff
+			}
 			paths := map[string]context.Context{"driver": rowbuf.WithoutHooks(ctx)}
 			if db.Kind == testdb.Postgres {
 				paths["pgxwire"] = ctx
@@ -80,6 +84,9 @@ type scan struct {
 	pool    *sql.DB
 	columns []string
 	want    [][]any
+	// split is true if it must be read in several chunks on this database.
+	split    bool
+	snapshot splitsql.Snapshot
 }
 
 func newScan(ctx context.Context, t *testing.T, pool *sql.DB, q *query) scan {
@@ -89,11 +96,11 @@ func newScan(ctx context.Context, t *testing.T, pool *sql.DB, q *query) scan {
 	defer rows.Close()
 	columns, err := rows.Columns()
 	must(t, err)
-	return scan{q, pool, columns, testdb.Collect(t, rows)}
+	return scan{query: q, pool: pool, columns: columns, want: testdb.Collect(t, rows)}
 }
 
 func (s scan) straight(ctx context.Context, t *testing.T) {
-	cursor, err := splitsql.Wrap(s.pool, splitsql.Options{ChunkRows: 2, Key: s.key}).ParallelQuery(ctx, s.text, s.args...)
+	cursor, err := splitsql.Wrap(s.pool, splitsql.Options{ChunkRows: 2, Key: s.key, Snapshot: s.snapshot}).ParallelQuery(ctx, s.text, s.args...)
 	must(t, err)
 	defer cursor.Close()
 	s.checkStart(t, cursor)
@@ -126,7 +133,7 @@ func (s scan) resumed(ctx context.Context, t *testing.T) {
 // have one worker and little memory, since reading ahead for one row is wasted.
 func (s scan) next(ctx context.Context, t *testing.T, from splitsql.Checkpoint, done int) (row []any, after splitsql.Checkpoint) {
 	t.Helper()
-	options := splitsql.Options{ChunkRows: 2, Key: s.key, Guarantee: splitsql.ExactlyOnce}
+	options := splitsql.Options{ChunkRows: 2, Key: s.key, Guarantee: splitsql.ExactlyOnce, Snapshot: s.snapshot}
 	if done%8 > 0 {
 		options.Workers, options.Memory, options.Snapshot = 1, 16<<10, splitsql.SnapshotOff
 	}

@@ -14,6 +14,8 @@
 //
 //	-- query: split      must be read in several chunks; "any" need not be;
 //	                     with "ordered" after either, the sequence counts too
+//	-- query: merged     the same, however few rows it gives, except on PostgreSQL;
+//	                     its whole case is then read under SnapshotOff
 //	-- on: postgres      only some of the case's databases
 //	-- args: [3, "x"]    arguments, in JSON
 //	-- key: a, b         Options.Key

@@ -26,6 +26,7 @@ type query struct {
 	text           string
 	on             []testdb.Kind
 	split, ordered bool
+	merged         bool
 	args           []any
 	key            []string
 }
@@ -78,10 +79,10 @@ func (c *testCase) addLine(place, line string) (err error) {
 	directive, value, _ := strings.Cut(line, ": ")
 	if directive == "-- query" {
 		mode, ordered := strings.CutSuffix(value, " ordered")
-		if mode != "split" && mode != "any" {
-			return fmt.Errorf("a query is split or any, not %q", mode)
+		if mode != "split" && mode != "merged" && mode != "any" {
+			return fmt.Errorf("a query is split, merged or any, not %q", mode)
 		}
-		c.queries = append(c.queries, &query{place: place, on: c.on, split: mode == "split", ordered: ordered})
+		c.queries = append(c.queries, &query{place: place, on: c.on, split: mode == "split", merged: mode == "merged", ordered: ordered})
 		return nil
 	}
 	if len(c.queries) > 0 {
