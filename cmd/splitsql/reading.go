@@ -3,10 +3,12 @@ package main
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/splitsql/splitsql"
 	"github.com/splitsql/splitsql/internal/export"
 	"github.com/splitsql/splitsql/internal/source"
+	"github.com/splitsql/splitsql/internal/tabular"
 )
 
 // reading is an open database and a query that only reads it. Close it when done.
@@ -51,9 +53,20 @@ func newReading(ctx context.Context, db *source.DB, table, query string, args []
 
 // typed returns opts with what it takes to give the query's columns their types.
 func (r *reading) typed(ctx context.Context, opts export.Options, d *display) (_ export.Options, err error) {
-	opts.Driver, opts.Warn = r.Values(), func(message string) { d.warnf("%s", message) }
+	opts.Driver, opts.Doubt = r.Values(), d.doubt
 	opts.Guesses, err = r.Guess(ctx, r.query, r.args, opts.Encoding)
 	return opts, err
+}
+
+// doubt names --type where it may be wanted.
+func (d *display) doubt(doubts tabular.Doubts) {
+	for _, name := range doubts.Strings {
+		d.warnf("column %q is a decimal with no precision that Parquet holds, so it is written as strings; "+
+			"for numbers, give --type %s with the digits that it needs, or --type %s", name, shellWord(name+"=decimal(38,2)"), shellWord(name+"=float64"))
+	}
+	if len(doubts.Guessed) > 0 {
+		d.infof("These types are guessed from the values, and --type COLUMN=TYPE sets another: %s.", strings.Join(doubts.Guessed, ", "))
+	}
 }
 
 // startScan calls start with the pool wrapped in opts. A table that is read for --resume is split

@@ -25,8 +25,8 @@ type Options struct {
 	Encoding tabular.Encoding
 	// Guesses replace the types that Driver can only guess, by the column's place.
 	Guesses map[int]tabular.Type
-	// Warn, if set, is told of columns whose type in the output may surprise.
-	Warn func(message string)
+	// Doubt, if set, is called when the columns of a new output are known.
+	Doubt func(tabular.Doubts)
 	// Rate is the most rows a second; 0 is no limit.
 	Rate int
 	// PartSize is the size in bytes past which the next checkpoint ends a part; 0 is 256 MiB.
@@ -46,9 +46,6 @@ type Stats struct {
 func (o Options) withDefaults() Options {
 	if o.Stats == nil {
 		o.Stats = new(Stats)
-	}
-	if o.Warn == nil {
-		o.Warn = func(string) {}
 	}
 	if o.PartSize == 0 {
 		o.PartSize = 256 << 20
@@ -119,8 +116,8 @@ func columnsOf(cur *splitsql.Cursor, opts Options, saved []tabular.Column) ([]ta
 		return nil, err
 	}
 	if saved == nil {
-		for _, doubt := range opts.Encoding.Doubts(columns) {
-			opts.Warn(doubt)
+		if opts.Doubt != nil {
+			opts.Doubt(opts.Encoding.Doubts(columns))
 		}
 		return columns, nil
 	}

@@ -87,26 +87,28 @@ func (e Encoding) Retype(columns []Column) error {
 	return nil
 }
 
-// Doubts returns a line for each way in which the format gives columns a type that the user may not expect.
-func (e Encoding) Doubts(columns []Column) (lines []string) {
+// Doubts lists the columns whose type in a file the user may not expect, by their names there.
+type Doubts struct {
+	// Guessed holds COLUMN=TYPE for each column that the database has no type for.
+	Guessed []string
+	// Strings are the decimals that are written as strings, for want of a precision that Parquet holds.
+	Strings []string
+}
+
+// Doubts returns those of a file with these columns.
+func (e Encoding) Doubts(columns []Column) (d Doubts) {
 	if !e.Typed() {
-		return nil
+		return d
 	}
-	var guessed []string
 	for i, name := range uniqueNames(columns) {
 		switch c := columns[i]; {
 		case c.Guessed:
-			guessed = append(guessed, name+"="+c.TypeName())
+			d.Guessed = append(d.Guessed, name+"="+c.TypeName())
 		case c.Type == Decimal && !c.fitsParquetDecimal():
-			lines = append(lines, fmt.Sprintf("column %q is a decimal with no precision that Parquet holds, so it is written as strings; "+
-				"for numbers, give --type '%[1]s=decimal(38,2)' with the digits that it needs, or --type '%[1]s=float64'", name))
+			d.Strings = append(d.Strings, name)
 		}
 	}
-	if guessed != nil {
-		lines = append(lines, "the database has no type for some columns, so these are guessed from the values: "+
-			strings.Join(guessed, ", ")+"; --type COLUMN=TYPE sets one")
-	}
-	return lines
+	return d
 }
 
 // retype makes v, a value that the database gave for c, one of the type that the user chose. It

@@ -66,13 +66,13 @@ func TestChosenTypes(t *testing.T) {
 		db.Exec(t, "INSERT INTO t VALUES (1, 10), (2, 2.5)")
 		dir := t.TempDir()
 		sum := func(more ...string) *process {
-			return query(t, db.URL(), "SELECT sum(price) AS total FROM t", append(more, "-q", "--out", dir+"/a.parquet")...)
+			return query(t, db.URL(), "SELECT sum(price) AS total FROM t", append(more, "--out", dir+"/a.parquet")...)
 		}
 		if p := sum(); p.succeeds(t) != "" || strings.Contains(p.stderr.String(), "--type") == db.Kind.IsMySQL() {
 			t.Errorf("without a type it said %q", &p.stderr)
 		}
 		p := sum("--type", "total=decimal(12,2)")
-		if p.succeeds(t); p.stderr.Len() > 0 || !slices.Equal(totals[int64](t, dir+"/a.parquet", parquet.Int64), []int64{1250}) {
+		if p.succeeds(t); strings.Contains(p.stderr.String(), "--type") || !slices.Equal(totals[int64](t, dir+"/a.parquet", parquet.Int64), []int64{1250}) {
 			t.Errorf("the total is wrong, or it said %q", &p.stderr)
 		}
 		sum("--type", "total=int64").fails(t, 1, "--type")
