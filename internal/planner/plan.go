@@ -30,6 +30,8 @@ type Request struct {
 	Key       []string
 	ChunkRows int
 	MustSplit bool
+	Workers   int
+	Memory    int64
 	Guarantee checkpoint.Guarantee
 	Snapshot  session.Mode
 	Logger    *slog.Logger
@@ -40,6 +42,10 @@ type Request struct {
 	From *checkpoint.State
 	// Keyed wants ByKey whatever the estimate says, if the query allows it.
 	Keyed bool
+	// Merges allows a plan with Merging, which has no spans to hand out or to resume.
+	Merges bool
+	// partial is true if the text is the statement of such a plan's chunks.
+	partial bool
 	// Explain wants the plan alone, and an error for a query that the database rejects.
 	Explain bool
 	// Window is the part of a watermark that is to be read, or nil.
@@ -106,6 +112,8 @@ type Plan struct {
 	// Query is the statement with its names resolved. Scan writes the chunks of ByKey.
 	Query *rewrite.Query
 	Scan  *rewrite.Scan
+	// Merging is nil unless the chunks give partial results.
+	Merging *Merging
 	// Work is the checkpoint before any row is read, less its identity and guarantee.
 	Work checkpoint.State
 	Size chunker.Size

@@ -16,13 +16,8 @@ import (
 // Make plans a request. A query that cannot or should not be split gets a Single plan. With an
 // error it returns its draft, for the caller to try again or to give to Whole.
 func Make(ctx context.Context, r *Request, db Database) (*Plan, error) {
-	p := &planner{req: r, db: db, tables: map[string]*dialect.Table{}}
-	var err error
-	for _, step := range []func(context.Context) error{p.analyse, p.judgeLength, p.bind, p.consultEstimate, p.readShape, p.describe, p.choose} {
-		if err = step(ctx); err != nil {
-			break
-		}
-	}
+	p := newPlanner(r, db)
+	err := p.orMerge(ctx, p.split(ctx))
 	if rewrite.IsRefusal(err) {
 		var whole *Plan
 		if whole, err = Whole(ctx, r, &p.plan, err); err == nil {
@@ -39,16 +34,30 @@ type planner struct {
 	db   Database
 	plan Plan
 
+	syntax   sqltext.Syntax
 	query    *rewrite.Query
 	estimate dialect.Estimate
 	// tables has every table that the query reads, through views too, by its quoted name.
 	tables map[string]*dialect.Table
 }
 
+func newPlanner(r *Request, db Database) *planner {
+	return &planner{req: r, db: db, tables: map[string]*dialect.Table{}}
+}
+
+func (p *planner) split(ctx context.Context) error {
+	for _, step := range []func(context.Context) error{p.analyse, p.judgeLength, p.bind, p.consultEstimate, p.readShape, p.describe, p.choose} {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // analyse reads the text. It asks the database only if a setting could change the reading.
 func (p *planner) analyse(ctx context.Context) error {
 	r, syntax := p.req, p.req.Syntax()
-	p.plan.Statement = sqltext.Analyze(r.Text, syntax)
+	p.read(syntax)
 	if r.Sizes.recall(r, p.plan.Statement) {
 		return errKnownSmall
 	}
@@ -57,7 +66,7 @@ func (p *planner) analyse(ctx context.Context) error {
 		if err != nil {
 			return err
 		} else if actual != syntax {
-			p.plan.Statement = sqltext.Analyze(r.Text, actual)
+			p.read(actual)
 		}
 	}
 	statement := p.plan.Statement
@@ -74,6 +83,14 @@ func (p *planner) analyse(ctx context.Context) error {
 		return p.refuse(ctx, statement.Refusal)
 	}
 	return p.vouch(ctx, statement.Functions)
+}
+
+func (p *planner) read(syntax sqltext.Syntax) {
+	analyze := sqltext.Analyze
+	if p.req.partial {
+		analyze = sqltext.AnalyzePartial
+	}
+	p.plan.Statement, p.syntax = analyze(p.req.Text, syntax), syntax
 }
 
 // refuse gives Explain the estimate of a query that is not split, or the database's error for it.

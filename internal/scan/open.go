@@ -19,7 +19,7 @@ import (
 
 // Explain returns the plan that Open would follow now.
 func (c *Call) Explain(ctx context.Context) (planner.Summary, error) {
-	c.Request.Explain = true
+	c.Request.Explain, c.Request.Merges = true, true
 	p, err := c.Prepare(ctx)
 	if err != nil {
 		return planner.Summary{}, err
@@ -30,6 +30,7 @@ func (c *Call) Explain(ctx context.Context) (planner.Summary, error) {
 
 // Open plans the query and starts to read it.
 func (c *Call) Open(ctx context.Context) (*cursor.Cursor, error) {
+	c.Request.Merges = true
 	p, err := c.Prepare(ctx)
 	if err != nil {
 		return nil, err
@@ -53,6 +54,8 @@ func (c *Call) Open(ctx context.Context) (*cursor.Cursor, error) {
 func (p *Prepared) source(within engine.Scope) (cursor.Source, error) {
 	c, r := p.call, &p.call.Request
 	switch {
+	case p.Plan.Merging != nil:
+		return p.merged(within)
 	case p.Plan.Strategy != checkpoint.Single:
 		r.Sizes.NoteLarge(r, p.Plan)
 		return cursor.RowsOf(p.Start(within), r.Guarantee), nil
@@ -65,7 +68,7 @@ func (p *Prepared) source(within engine.Scope) (cursor.Source, error) {
 			return c.Pool.QueryContext(ctx, r.Text, args...)
 		}
 	}
-	source, err := plain.Open(within, plain.Query{Request: r, Plan: p.Plan, Given: c.given, Run: run, Sessions: c.Sessions(), Limits: c.limits()})
+	source, err := c.openPlain(within, plain.Query{Request: r, Plan: p.Plan, Given: c.given, Run: run, Sessions: c.Sessions(), Limits: c.limits()})
 	if err == nil && p.sessions.Lead().Used() {
 		r.Sizes.Remember(r, p.Plan)
 	}

@@ -22,6 +22,7 @@ type Prepared struct {
 // Prepare plans the call, again after a transient fault.
 func (c *Call) Prepare(ctx context.Context) (*Prepared, error) {
 	p, r, config := &Prepared{call: c}, &c.Request, c.Sessions()
+	r.Workers, r.Memory = c.Workers, c.Memory
 	err := config.Retrier(nil).Do(ctx, func() (err error) {
 		p.sessions = session.NewGroup(config)
 		if p.Plan, err = planner.Make(ctx, r, p.sessions.Lead()); err == nil && p.Plan.Strategy != checkpoint.Single {

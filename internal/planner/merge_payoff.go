@@ -1,0 +1,143 @@
+package planner
+
+import (
+	"context"
+	"errors"
+	"math"
+
+	"github.com/splitsql/splitsql/internal/checkpoint"
+	"github.com/splitsql/splitsql/internal/chunker"
+	"github.com/splitsql/splitsql/internal/dialect"
+	"github.com/splitsql/splitsql/internal/merge"
+	"github.com/splitsql/splitsql/internal/rewrite"
+)
+
+const (
+	// enoughToMerge is above EnoughRows, because a row is added up faster than it is sent.
+	enoughToMerge = 100_000
+	// A partial row goes out and back and is grouped again. That pays if it stands for so many rows.
+	rowsPerPartial = 32
+	// A longer chunk would leave workers idle at the end, and is slow to stop.
+	longestPartial = 1 << 20
+	// mostTopKeys is how many keys the last statement looks up in a time that does not matter.
+	mostTopKeys = 4000
+)
+
+const errFewToMerge = rewrite.Refusal("the query reads under 100,000 rows, which is too small to gain from merging; set MustSplit to split it anyway")
+
+// judgeKnownSize refuses a query that is already known to be small.
+func (p *planner) judgeKnownSize() error {
+	rows, known := p.estimate.Read, p.estimate.Known
+	if !known && len(p.tables) > 0 {
+		known = true
+		for _, table := range p.tables {
+			rows += table.Rows
+		}
+	}
+	if known && rows < enoughToMerge && !p.req.forced() {
+		return errFewToMerge
+	}
+	return nil
+}
+
+// judgeMergeSize lets a small query leave as early as one that could be split directly.
+func (p *planner) judgeMergeSize(ctx context.Context, q *merge.Query) (err error) {
+	r := p.req
+	if r.forced() {
+		return nil
+	} else if r.Workers == 1 {
+		return ErrOneWorker
+	}
+	if p.query == nil {
+		if p.estimate, err = r.Spec.Catalog.Estimate(ctx, p.db, r.Statement()); err != nil && r.Spec.IsTransient(err) {
+			return err
+		}
+	}
+	for _, name := range p.plan.Statement.Tables {
+		if p.estimate.Known || p.table(name) != nil {
+			continue
+		}
+		table, err := r.Spec.Catalog.Describe(ctx, p.db, name)
+		if errors.Is(err, dialect.ErrNoTable) || err == nil && table.View {
+			return nil // the plan of the partial query will tell
+		} else if err != nil {
+			return err
+		}
+		p.tables[r.Spec.QuoteName(name)] = table
+	}
+	if err := p.judgeKnownSize(); err != nil {
+		return err
+	} else if q.Top() && p.estimate.Known && p.estimate.Startup == 0 {
+		return rewrite.Refusal("an index gives the rows in order, so one query stops at the LIMIT; set MustSplit to split it anyway")
+	}
+	return nil
+}
+
+// ErrOneWorker refuses a merge whose chunks would be read in turn.
+const ErrOneWorker = rewrite.Refusal("one connection would read all chunks, which gains nothing; allow more Workers and connections, or set MustSplit")
+
+// ErrManyGroups refuses a merge whose partial rows are too many to pay.
+const ErrManyGroups = rewrite.Refusal("there are so many groups that merging them would cost more than it saves; group by the first columns of an index, or set MustSplit")
+
+// judgeMerge refuses a merge that would not pay, and says how many chunks to cut. More of them even
+// out the work, but each brings its own partial rows.
+func (p *planner) judgeMerge(ctx context.Context, m *Merging, all checkpoint.Span) error {
+	units, workers := p.plan.Size.Units, p.req.Workers
+	partialRows, budget := func(chunks int) float64 { return float64(int64(chunks) * m.Best()) }, float64(mostTopKeys)
+	if m.Top() && !p.plan.Scan.IdentifiesRows() && p.query.Tables[p.plan.Scan.Source].Indexes != nil {
+		return rewrite.Refusal("the key is not unique, so the last statement would read many rows again; add a unique index, or set MustSplit")
+	} else if !m.Top() {
+		groupsIn, err := p.sampleGroups(ctx, m, all)
+		if err != nil {
+			return err
+		}
+		partialRows = func(chunks int) float64 { return float64(chunks) * groupsIn(units/float64(chunks)) }
+		budget = max(units, p.estimate.Read) / rowsPerPartial
+		// Past this, what is left of the merge would take about as long as the plain query.
+		m.MostRows, p.plan.EstimatedRows = chunker.WholeNumber(8*budget), chunker.WholeNumber(groupsIn(units))
+	}
+	const slight = 8
+	m.Chunks = workers * int(max(2, math.Ceil(units/longestPartial/float64(workers))))
+	for m.Chunks > workers && partialRows(m.Chunks) > budget/slight {
+		m.Chunks -= workers
+	}
+	for m.Chunks > 2 && partialRows(m.Chunks) > budget {
+		m.Chunks--
+	}
+	if partialRows(m.Chunks) > budget {
+		return ErrManyGroups
+	}
+	return nil
+}
+
+// sampleGroups reads two short ranges, and returns a guess of how many groups so many rows have.
+// The number grows in step with the rows if the ranges share no group, and not at all if they share
+// each one. A value that cannot be merged shows here too, while little is lost.
+func (p *planner) sampleGroups(ctx context.Context, m *Merging, all checkpoint.Span) (func(rows float64) float64, error) {
+	const share, fewest, most = 128, 1000, 20_000
+	length, scan := min(max(p.plan.Size.Units/share, fewest), most), p.plan.Scan
+	ruler, err := chunker.Measure(ctx, p.db, scan, all)
+	if err != nil {
+		return nil, err
+	}
+	groups, each, rest := map[string]bool{}, 0.0, all
+	for range 2 {
+		if further := ruler.Advance(rest, 1.0/3); further != nil {
+			rest.After = further
+		}
+		through, err := chunker.Walk(ctx, p.db, scan, rest, int64(length))
+		if err != nil {
+			return nil, err
+		}
+		for _, statement := range scan.Chunk(rest.After, through, 0) {
+			n, err := m.Sample(ctx, p.db, statement, groups)
+			if err != nil {
+				return nil, err
+			}
+			each += float64(n) / 2
+		}
+		rest.After = through
+	}
+	growth := min(max(math.Log2(max(float64(len(groups)), 1)/max(each, 1)), 0), 1)
+	return func(rows float64) float64 { return max(each, 1) * math.Pow(rows/length, growth) }, nil
+}
