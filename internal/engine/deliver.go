@@ -21,12 +21,16 @@ func (e *Engine) Take(pause *Pause) (*Batch, error) {
 			return b, nil
 		}
 		idle := len(e.ledger.chunks) == 0
-		if idle && !e.header.Growing {
+		switch over := idle && !e.header.Growing; {
+		case over && e.confirmed:
 			return nil, io.EOF
-		} else if pause.Wanted(idle) {
+		case over:
+			e.waitUntil(e.ctx, time.Time{}) // a checkpoint would say that all is done
+		case pause.Wanted(idle):
 			return nil, ErrPause
+		default:
+			e.waitUntil(e.ctx, pause.deadline())
 		}
-		e.waitUntil(e.ctx, pause.deadline())
 	}
 	return nil, fault.Cause(e.ctx)
 }

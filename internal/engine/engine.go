@@ -54,6 +54,8 @@ type Engine struct {
 	ordered bool
 	// idle counts the workers that have a connection and nothing to do.
 	idle int
+	// confirmed is true once nothing is left to check after the last chunk.
+	confirmed bool
 }
 
 func newEngine(within Scope, job Job, limits Limits, sessions *session.Group) *Engine {
@@ -96,6 +98,7 @@ func Adopt(within Scope, job Job, limits Limits, rest rowbuf.Stream, end func() 
 	spans := job.Work.Spans
 	job.Work.Spans = nil
 	e := newEngine(within, job, limits, session.NewGroup(session.Config{Workers: 1}))
+	e.confirmed = true
 	if len(spans) == 0 {
 		e.supervise()
 		return e
@@ -193,10 +196,15 @@ func (e *Engine) note(ended bool) {
 		e.meter.Chunks.Add(1)
 		e.meter.Steps.Add(1)
 	}
-	if !e.header.Growing && e.ledger.count(func(c *chunk) bool { return c.phase != read }) == 0 {
+	if e.allRead() {
 		e.stopWork()
 	}
 	e.changed.Broadcast()
+}
+
+// allRead reports whether no chunk is left to read. The caller holds mu.
+func (e *Engine) allRead() bool {
+	return !e.header.Growing && e.ledger.count(func(c *chunk) bool { return c.phase != read }) == 0
 }
 
 // adoptColumns makes columns the cursor's, if it has none yet, and returns the cursor's.

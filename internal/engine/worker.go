@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/splitsql/splitsql/internal/backoff"
+	"github.com/splitsql/splitsql/internal/fault"
 	"github.com/splitsql/splitsql/internal/session"
 )
 
@@ -40,7 +41,7 @@ func (w *worker) run() error {
 		w.changed.Broadcast()
 		w.mu.Unlock()
 		if errors.Is(err, errRetired) || w.work.Err() != nil {
-			return nil
+			break
 		} else if err != nil {
 			return err
 		}
@@ -48,6 +49,24 @@ func (w *worker) run() error {
 			_ = backoff.Sleep(w.work, pause) // reserve sees the end
 		}
 	}
+	return w.confirm()
+}
+
+// confirm has the anchor check the sessions once all chunks are read. Only then does Take report the end.
+func (w *worker) confirm() error {
+	w.mu.Lock()
+	complete := w.anchor && w.allRead()
+	w.mu.Unlock()
+	if !complete {
+		return nil
+	}
+	if err := w.sessions.Confirm(w.ctx, w.session); err != nil {
+		return err
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.confirmed = true
+	w.changed.Broadcast()
 	return nil
 }
 
@@ -67,9 +86,10 @@ func (w *worker) setAside(bytes int64) {
 // statements cannot be cut, so all their readers do.
 func (w *worker) streams() bool { return w.anchor || w.job.Feed != nil }
 
-// keeps reports whether the worker holds on to its connection while it has nothing to do.
+// keeps reports whether the worker holds on to its connection while it has nothing to do. Even then
+// a helper gives it up to someone who waits for one.
 func (w *worker) keeps() bool {
-	if w.job.Feed != nil && !w.sessions.Shared() && !w.sessions.Private() {
+	if w.sessions.Borrows() || w.job.Feed != nil && !w.sessions.Shared() && !w.sessions.Private() {
 		return false
 	}
 	return w.anchor || w.sessions.Pinned()
@@ -80,7 +100,7 @@ func (w *worker) reserve() bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	var leave time.Time
-	if w.session != nil && !w.keeps() {
+	if w.session != nil && (!w.keeps() || !w.anchor) {
 		leave = time.Now().Add(linger)
 	}
 	for w.note(false); w.work.Err() == nil; {
@@ -103,6 +123,8 @@ func (w *worker) reserve() bool {
 			w.idle++
 			w.waitUntil(w.work, leave)
 			w.idle--
+		case w.keeps() && !w.session.Wanted():
+			leave = time.Now().Add(linger)
 		default:
 			w.mu.Unlock()
 			w.disconnect(false)
@@ -178,12 +200,14 @@ func (w *worker) connect() (time.Duration, error) {
 		return 0, nil
 	case errors.Is(err, session.ErrPoolBusy):
 		return poolPause, nil
+	case errors.Is(err, fault.ErrResultChanged):
+		return 0, err
 	}
 	w.failures++
 	if w.anchor {
 		return backoff.Delay(w.failures), w.retrier.Allow(w.work, err, w.failures)
 	}
-	if w.work.Err() == nil && (w.retrier.Exhausted(w.failures) || w.sessions.Blocked(err)) {
+	if w.work.Err() == nil && (w.retrier.Exhausted(w.failures) || w.sessions.Blocked(err) || errors.Is(err, fault.ErrUnlike)) {
 		w.limits.Logger.WarnContext(w.ctx, "splitsql: a helper could not connect, and leaves the work to the others", "error", err)
 		return 0, errRetired
 	}

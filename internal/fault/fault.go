@@ -26,6 +26,9 @@ var (
 // ErrResumedWrite refuses to run a statement with effects a second time.
 var ErrResumedWrite = errors.New("splitsql: a statement that writes or locks runs exactly once, so it cannot be resumed or partitioned")
 
+// ErrUnlike says that a connection would not see what the first one of its scan saw.
+var ErrUnlike = errors.New("it differs from the connection that began the scan")
+
 // UsageError is a mistake of the caller's, which falling back to a plain query would hide.
 type UsageError string
 
