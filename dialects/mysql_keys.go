@@ -83,7 +83,7 @@ func (t mysqlType) width() int {
 // form returns the key form of the type, or nil. The forms give the same value in the text and
 // binary protocols, whatever parseTime, loc and the connection's character set are.
 func (t mysqlType) form() *dialect.Form {
-	form := &dialect.Form{Name: t.base, Decode: dialect.DecodeText}
+	form := &dialect.Form{Name: t.base, Decode: dialect.DecodeText, Scale: t.numbering()}
 	asNumber, asText := dialect.Wrapped("", " + 0"), dialect.Wrapped("CAST(CAST(", " AS CHAR) AS BINARY)")
 	switch t.base {
 	case "tinyint":
@@ -139,7 +139,7 @@ func (t mysqlType) stringForm() *dialect.Form {
 	if t.size > longestIndexed {
 		return nil
 	}
-	form := &dialect.Form{Name: "binary", Decode: decodeHex, Compare: dialect.Converted("UNHEX(%s)")}
+	form := &dialect.Form{Name: "binary", Decode: decodeHex, Compare: dialect.Converted("UNHEX(%s)"), Scale: t.numbering()}
 	if strings.HasSuffix(t.base, "char") {
 		m := mysqlNamePattern.FindStringSubmatch(t.collation)
 		// Under NO PAD, MariaDB sorts some values unlike it compares them.

@@ -15,7 +15,7 @@ import (
 // parameter, which takes the column's type and collation. Most go as text, which each driver and
 // each of pgx's modes passes on unread.
 func postgresForm(base string) *dialect.Form {
-	form := &dialect.Form{Name: base, Decode: dialect.DecodeText}
+	form := &dialect.Form{Name: base, Decode: dialect.DecodeText, Scale: postgresScale(base)}
 	switch base {
 	case "int2":
 		return integerForm(math.MaxInt16)

@@ -24,6 +24,9 @@ var (
 func sqliteForm(declared, encoding string) *dialect.Form {
 	form := &dialect.Form{Name: "value", Decode: decodeSQLite, Max: math.MaxInt64}
 	form.Mixed = !sqlitePlainType.MatchString(declared) || sqliteTimeType.MatchString(declared)
+	if strings.Contains(strings.ToUpper(declared), "BLOB") {
+		form.Scale = blobScale()
+	}
 	switch {
 	case encoding == "UTF-16le":
 		carryUTF16(form, binary.LittleEndian)

@@ -30,7 +30,7 @@ func ByKey(scan *rewrite.Scan, columns int, size Size) engine.Job {
 }
 
 // keyCutter cuts ranges of a key. Walking the index always works, but passes over each row a second
-// time, and one worker at a time. So once a walk has measured an integer key, bounds are guessed
+// time, and one worker at a time. So once a walk has measured a key that has a scale, bounds are guessed
 // for as long as that gives chunks of about the right size.
 type keyCutter struct {
 	scan *rewrite.Scan
@@ -39,12 +39,15 @@ type keyCutter struct {
 	// stride is in use. spare has been measured or has given a good chunk, and gets one more try
 	// after the edge of a group: the ids of the next tenant are likely to be as dense.
 	stride, spare atomic.Pointer[rewrite.Stride]
+	// Without a unique key a guess that is too long is read in vain. overruns counts those, and each
+	// is followed by more walks than the last.
+	overruns, walks atomic.Int64
 }
 
 func (k *keyCutter) cut(ctx context.Context, c dialect.Conn, rest checkpoint.Span, rows int64) (cut, error) {
 	stride := k.stride.Load()
-	if guess := k.scan.Guess(stride, rest.After, rest.Through, rows); guess != nil {
-		judge := func(good bool) bool { return k.judge(stride, good) }
+	if guess := k.scan.Guess(stride, rest.After, rest.Through, rows); guess != nil && k.walks.Add(-1) < 0 {
+		judge := func(v verdict) bool { return k.judge(stride, v) }
 		return cut{through: guess, beyond: stride.Rows(guess, rest.Through), judge: judge}, nil
 	}
 	through, err := bound(ctx, c, k.scan, k.scan.Walk(rest.After, rest.Through, rows))
@@ -54,8 +57,7 @@ func (k *keyCutter) cut(ctx context.Context, c dialect.Conn, rest checkpoint.Spa
 	if slices.Equal(through, rest.After) {
 		return cut{}, stuck(k.scan)
 	}
-	// Only a chunk of a unique key can stop at any row when a guess was too long.
-	if k.scan.Unique && !k.exact {
+	if !k.exact {
 		k.learn(k.scan.Stride(rest.After, through, rows))
 	}
 	return cut{through: through, measured: true}, nil
@@ -74,7 +76,11 @@ func (k *keyCutter) learn(stride *rewrite.Stride) {
 	k.stride.Store(stride)
 }
 
-func (k *keyCutter) judge(stride *rewrite.Stride, good bool) bool {
+func (k *keyCutter) judge(stride *rewrite.Stride, v verdict) bool {
+	if v == tooLong && !k.scan.Unique {
+		k.walks.Store(1 << min(2*k.overruns.Add(1), 30))
+	}
+	good := v == aboutRight
 	if good && k.stride.Load() == stride {
 		k.spare.Store(stride)
 	}

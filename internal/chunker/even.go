@@ -44,6 +44,7 @@ type evenCutter struct {
 func (*evenCutter) Space(usual int64) int64   { return usual }
 func (c *evenCutter) Next(int64) engine.Quota { return c }
 func (c *evenCutter) Units() int64            { return c.rows }
+func (*evenCutter) Guessed() bool             { return false }
 func (*evenCutter) Add(_, _ int64)            {}
 func (*evenCutter) End(engine.Ending)         {}
 

@@ -40,8 +40,17 @@ type cut struct {
 	beyond float64
 	// judge is set if the end is a guess, and is told whether that gave about the units asked for.
 	// It reports whether that has put an end to the guessing.
-	judge func(good bool) bool
+	judge func(verdict) bool
 }
+
+// verdict is how the length of a chunk compares with what was guessed.
+type verdict int
+
+const (
+	aboutRight verdict = iota
+	tooShort
+	tooLong
+)
 
 // cutFunc finds the end of a chunk of about so many units at the start of rest.
 type cutFunc func(ctx context.Context, c dialect.Conn, rest checkpoint.Span, units int64) (cut, error)
@@ -52,6 +61,8 @@ type sizer struct {
 	cut     cutFunc
 	fixed   int64
 	workers int
+	// total is the planner's estimate of the units.
+	total float64
 
 	// mu guards what follows, and the open quotas.
 	mu sync.Mutex
@@ -79,7 +90,7 @@ type quota struct {
 
 func newSizer(size Size, cut cutFunc) *sizer {
 	const mostAtFirst = 2048
-	s := &sizer{cut: cut, fixed: size.Fixed, workers: size.Workers, uncut: size.Units, yield: 1, width: float64(max(size.Width, 1)), ceiling: math.Inf(1)}
+	s := &sizer{cut: cut, fixed: size.Fixed, workers: size.Workers, total: size.Units, uncut: size.Units, yield: 1, width: float64(max(size.Width, 1)), ceiling: math.Inf(1)}
 	s.first = min(firstChunk/s.width, mostAtFirst)
 	s.reach = s.first
 	return s
@@ -126,6 +137,8 @@ func (s *sizer) Space(usual int64) int64 {
 
 func (q *quota) Units() int64 { return q.units }
 
+func (q *quota) Guessed() bool { return q.cut.judge != nil }
+
 func (q *quota) Cut(ctx context.Context, on *session.Session, rest checkpoint.Span, last bool) (checkpoint.Tuple, error) {
 	s := q.sizer
 	end, err := s.cut(ctx, on, rest, q.units)
@@ -160,14 +173,8 @@ func (q *quota) End(how engine.Ending) {
 // finished learns from a chunk that was read to its end.
 func (s *sizer) finished(q *quota) {
 	units, rows := float64(q.units), float64(q.rows)
-	if q.cut.judge != nil {
-		walks := q.cut.judge(rows > 0 && rows >= s.yield*units/3)
-		if s.yield > 0 {
-			s.uncut += units - rows/s.yield
-		}
-		if s.yield > 0 && walks {
-			s.reach = max(s.first, units/9) // the others wait while the index is walked
-		}
+	if q.Guessed() {
+		s.judge(q)
 	}
 	if q.cut.measured {
 		s.yield, s.measured = rows/units, true
@@ -178,10 +185,30 @@ func (s *sizer) finished(q *quota) {
 	s.ceiling *= 1.5
 }
 
+// judge learns from a guessed chunk that was read to its end. Few rows may mean a gap in the keys, or
+// a filter. The guesses go on if they will reach the end in about as many chunks as walks would.
+func (s *sizer) judge(q *quota) {
+	units, rows := float64(q.units), float64(q.rows)
+	outcome, onCourse := tooShort, q.cut.beyond > 0 && q.cut.beyond <= 2*s.total
+	if onCourse || rows > 0 && rows >= s.yield*units/3 {
+		outcome = aboutRight
+	}
+	walks := q.cut.judge(outcome)
+	if s.yield > 0 && !onCourse {
+		s.uncut += units - rows/s.yield
+	}
+	if s.yield > 0 && walks {
+		s.reach = max(s.first, units/9) // the others wait while the index is walked
+	}
+	if rows > 1.25*s.yield*units {
+		s.yield = rows / units
+	}
+}
+
 // cutOff learns from a chunk that ran out of space, or lost its connection.
 func (s *sizer) cutOff(q *quota) {
-	if q.cut.judge != nil {
-		q.cut.judge(false)
+	if q.Guessed() {
+		q.cut.judge(tooLong)
 	}
 	if q.rows > 0 {
 		s.uncut += float64(q.units) - s.unitsIn(q.rows)

@@ -35,6 +35,8 @@ type Form struct {
 	Null string
 	// Max is above 0 for integers, where every int64 from -Max to Max is a valid bound.
 	Max int64
+	// Scale lets bounds be found by arithmetic. It is nil for integers, where Max does that.
+	Scale *Scale
 	// Prefix precedes a statement that sorts by the column, and Hint follows its SELECT.
 	Prefix, Hint string
 }

@@ -63,20 +63,26 @@ func (t *table) Read(_ context.Context, _ *session.Session, span checkpoint.Span
 func (*table) Repeatable(checkpoint.Span) bool  { return true }
 func (*table) Check(_, _ []rowbuf.Column) error { return nil }
 func (*table) Space(usual int64) int64          { return usual }
-func (t *table) Next(int64) Quota               { return fakeQuota{t, 1 + t.draw(8)} }
+func (t *table) Next(int64) Quota               { return fakeQuota{t, 1 + t.draw(8), t.draw(2) == 0} }
 
 // fakeQuota now and then cuts far more than its units, as a bad guess does.
 type fakeQuota struct {
-	table *table
-	units int64
+	table   *table
+	units   int64
+	guessed bool
 }
 
-func (q fakeQuota) Units() int64 { return q.units }
-func (fakeQuota) Add(_, _ int64) {}
-func (fakeQuota) End(Ending)     {}
+func (q fakeQuota) Units() int64  { return q.units }
+func (q fakeQuota) Guessed() bool { return q.guessed }
+func (fakeQuota) Add(_, _ int64)  {}
+func (fakeQuota) End(Ending)      {}
 
 func (q fakeQuota) Cut(_ context.Context, _ *session.Session, rest checkpoint.Span, _ bool) (checkpoint.Tuple, error) {
-	return checkpoint.Tuple{min(boundOf(rest.Through), boundOf(rest.After)+q.units*(1+4*q.table.draw(2)))}, q.table.fault()
+	stretch := int64(1)
+	if q.guessed {
+		stretch += 4 * q.table.draw(2)
+	}
+	return checkpoint.Tuple{min(boundOf(rest.Through), boundOf(rest.After)+q.units*stretch)}, q.table.fault()
 }
 
 type stream struct {

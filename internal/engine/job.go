@@ -70,6 +70,8 @@ type Quota interface {
 	Units() int64
 	// Cut finds the end of the chunk in rest. last is true if no work lies beyond rest.
 	Cut(ctx context.Context, s *session.Session, rest checkpoint.Span, last bool) (through checkpoint.Tuple, err error)
+	// Guessed reports whether Cut did that without looking at the rows, so that they may be far too many.
+	Guessed() bool
 	// Add counts rows that were read.
 	Add(rows, bytes int64)
 	// End closes the quota.

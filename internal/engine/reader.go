@@ -32,6 +32,9 @@ type reader struct {
 	held          []*Batch
 	// eager is true if full batches are published at once.
 	eager bool
+	// unproven is true if the chunk's end is a guess, and it could not stop at any row. If it outgrows
+	// its space it is dropped, and cut again.
+	unproven bool
 }
 
 func (r *reader) read() error {
@@ -70,7 +73,7 @@ func (r *reader) cut() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.ledger.begin(r.chunk, through)
-	r.span = r.chunk.Span
+	r.span, r.unproven = r.chunk.Span, r.ledger.keyOf == nil && r.quota.Guessed()
 	r.changed.Broadcast()
 	return nil
 }
@@ -104,6 +107,9 @@ func (r *reader) space() (*rowbuf.Batch, error) {
 	var giveWay time.Time
 	for unit := r.buffers.unit; r.work.Err() == nil; r.waitUntil(r.work, giveWay) {
 		if r.credit < unit && r.streams() {
+			if r.unproven && len(r.held) > 0 {
+				return nil, errTooLong
+			}
 			r.eager = true
 			r.publish()
 		}
@@ -113,6 +119,8 @@ func (r *reader) space() (*rowbuf.Batch, error) {
 		switch {
 		case r.credit >= unit, r.streams() && r.starved(r.chunk):
 			return r.buffers.emptyArena(), nil
+		case !r.streams() && r.unproven:
+			return nil, errTooLong
 		case !r.streams():
 			return nil, errNoSpace
 		case !r.ordered || len(r.ledger.chunks[0].batches) > 0:

@@ -2,20 +2,41 @@ package rewrite
 
 import (
 	"math"
+	"math/big"
 	"slices"
 )
 
-// Stride is how far an integer column of the key moved for each row of a range. It lets the next
-// bound be guessed without a query. Any integer is a valid bound, so a bad guess costs only time.
+// Stride is how far a column of the key moved on its dialect.Scale for each row of a range. It lets
+// the next bound be guessed without a query. Any value of a scale is a valid bound, so a bad guess
+// costs only time.
 type Stride struct {
 	column int
+	of     KeyColumn
 	perRow float64
 }
 
+// number returns the place of a value on the column's scale, or nil.
+func (c KeyColumn) number(v any) *big.Int {
+	if scale := c.Form.Numbering(); scale != nil && v != nil {
+		return scale.Number(v)
+	}
+	return nil
+}
+
+// distance returns how far apart two values are on the column's scale, or 0 if one is not on it.
+func (c KeyColumn) distance(from, to any) float64 {
+	a, b := c.number(from), c.number(to)
+	if a == nil || b == nil {
+		return 0
+	}
+	d, _ := b.Sub(b, a).Float64()
+	return d
+}
+
 // Stride measures a range of so many rows. It returns nil unless the first column in which the
-// bounds differ is an integer that took many values on the way.
+// bounds differ has a scale, and took many values on the way.
 func (k *Key) Stride(after, through []any, rows int64) *Stride {
-	const fewestValues = 64
+	const fewestValues = 16
 	if len(after) == 0 {
 		return k.strideFromZero(through, rows)
 	}
@@ -23,13 +44,11 @@ func (k *Key) Stride(after, through []any, rows int64) *Stride {
 		if after[i] == through[i] {
 			continue
 		}
-		from, fromInteger := after[i].(int64)
-		to, toInteger := through[i].(int64)
-		moved := float64(to) - float64(from)
-		if !fromInteger || !toInteger || k.Columns[i].Form.Max == 0 || math.Abs(moved) < fewestValues {
+		moved := k.Columns[i].distance(after[i], through[i])
+		if math.Abs(moved) < fewestValues {
 			break
 		}
-		return &Stride{column: i, perRow: moved / float64(rows)}
+		return &Stride{column: i, of: k.Columns[i], perRow: moved / float64(rows)}
 	}
 	return nil
 }
@@ -41,7 +60,7 @@ func (k *Key) strideFromZero(through []any, rows int64) *Stride {
 		id, _ := v.(int64)
 		perRow := float64(id) / float64(rows)
 		if c := k.Columns[i]; c.Form.Max != 0 && !c.Desc && perRow >= 1.0/mostError && perRow <= mostError {
-			return &Stride{column: i, perRow: perRow}
+			return &Stride{column: i, of: c, perRow: perRow}
 		}
 	}
 	return nil
@@ -53,31 +72,32 @@ func (k *Key) Guess(stride *Stride, after, end []any, rows int64) []any {
 	if stride == nil || stride.column >= len(after) {
 		return nil
 	}
-	i := stride.column
-	from, ok := after[i].(int64)
-	move := stride.perRow * float64(rows)
-	if !ok || math.Abs(move) < 1 || math.Abs(move) > math.MaxInt64/2 {
+	i, column := stride.column, k.Columns[stride.column]
+	from, move := column.number(after[i]), stride.perRow*float64(rows)
+	if from == nil || math.Abs(move) < 1 || (move < 0) != column.Desc {
 		return nil
 	}
-	to, limit := from+int64(move), k.Columns[i].Form.Max
-	if (to < from) != k.Columns[i].Desc || to > limit || to < -limit {
-		return nil
+	to, _ := big.NewFloat(move).Int(nil)
+	to.Add(to, from)
+	var guess []any
+	if value := column.Form.Numbering().Value(to); value != nil {
+		guess = append(slices.Clone(after[:i]), value)
 	}
-	guess := append(slices.Clone(after[:i]), to)
 	for j := range min(i, len(end)) {
-		if after[j] != end[j] && !surelyDiffer(after[j], end[j]) {
+		if after[j] == end[j] {
+			continue
+		} else if !surelyDiffer(after[j], end[j]) && k.Columns[j].distance(after[j], end[j]) == 0 {
 			return nil
-		} else if after[j] != end[j] {
-			return guess
 		}
-	}
-	if i >= len(end) {
 		return guess
 	}
-	switch last, ok := end[i].(int64); {
-	case !ok:
+	if i >= len(end) || end[i] == nil && column.nullsLast() {
+		return guess
+	}
+	switch last := column.number(end[i]); {
+	case last == nil:
 		return nil
-	case to == last || (to > last) != k.Columns[i].Desc:
+	case to.Cmp(last) == 0 || (to.Cmp(last) > 0) != column.Desc:
 		return end
 	}
 	return guess
@@ -89,10 +109,5 @@ func (s *Stride) Rows(after, end []any) float64 {
 	if i >= min(len(after), len(end)) || !slices.Equal(after[:i], end[:i]) {
 		return 0
 	}
-	from, fromInteger := after[i].(int64)
-	to, toInteger := end[i].(int64)
-	if !fromInteger || !toInteger {
-		return 0
-	}
-	return (float64(to) - float64(from)) / s.perRow
+	return s.of.distance(after[i], end[i]) / s.perRow
 }

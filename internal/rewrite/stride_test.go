@@ -83,10 +83,12 @@ func TestGuess(t *testing.T) {
 		{"from NULL", "i", of(nil), of(99), nil, 10},
 		{"to an end of another class", "i", of(5), of(9.5), nil, 10},
 		{"no move", "i", of(5), of(99), nil, 0},
-		{"beyond the type", "s", of(math.MaxInt16 - 5), of(math.MaxInt16), nil, 10},
-		{"overflow", "i", of(int64(math.MaxInt64 - 5)), of(int64(math.MaxInt64)), nil, 10},
-		{"underflow", "d", of(int64(math.MinInt64 + 5)), of(int64(math.MinInt64)), nil, 10},
-		{"too long a leap", "i", of(5), of(99), nil, math.MaxInt64},
+		{"beyond the type", "s", of(math.MaxInt16 - 5), of(math.MaxInt16), of(math.MaxInt16), 10},
+		{"beyond the type in a group", "is", of(1, math.MaxInt16-5), of(2, 0), nil, 10},
+		{"to an end of NULL", "d", of(5), of(nil), of(-5), 10},
+		{"overflow", "i", of(int64(math.MaxInt64 - 5)), of(int64(math.MaxInt64)), of(int64(math.MaxInt64)), 10},
+		{"underflow", "d", of(int64(math.MinInt64 + 5)), of(int64(math.MinInt64)), of(int64(math.MinInt64)), 10},
+		{"too long a leap", "i", of(5), of(99), of(99), math.MaxInt64},
 	} {
 		key, last := keyOf(c.key), len(c.key)-1
 		from := slices.Repeat(of(0), len(c.key))
