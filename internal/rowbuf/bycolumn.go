@@ -13,19 +13,6 @@ import (
 // DriversScan is true if database/sql lets a driver fill the destinations of Scan itself.
 const DriversScan = true
 
-// wireBehind returns the result of pgx's that rows is scanning now, or nil.
-func wireBehind(rows *sql.Rows) WireRows {
-	for field, value := range reflect.ValueOf(rows).Elem().Fields() {
-		if field.Type != reflect.TypeFor[driver.Rows]() {
-			continue
-		}
-		if scanner, ok := reflect.TypeAssert[driver.RowsColumnScanner](exposed(value)); ok {
-			return findWireRows(reflect.ValueOf(scanner), 0)
-		}
-	}
-	return nil
-}
-
 // A route is how a column's values get from the driver into a cell.
 type route uint8
 
@@ -172,7 +159,7 @@ func (s *columnSource) routeFor(value any) route {
 	case "github.com/jackc/pgx/v5/stdlib":
 		// The infinity of a time is a string too.
 		_, isString := value.(string)
-		if isString && column.ScanType == reflect.TypeFor[string]() && s.types != nil && s.types.columns[s.current].format == textFormat {
+		if isString && column.ScanType != reflect.TypeFor[time.Time]() && s.types != nil && s.types.columns[s.current].format == textFormat {
 			return viaWire
 		}
 	}

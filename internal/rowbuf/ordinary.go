@@ -24,6 +24,7 @@ func (o *ordinaryTypes) has(dest any) bool {
 }
 
 func isOrdinary(t reflect.Type, depth int) bool {
+	const maxPointers = 32 // a pointer type may point to itself
 	type (
 		arraySetter  interface{ ScanIndexType() any }
 		bytesScanner interface{ ScanBytes([]byte) error }
@@ -31,7 +32,7 @@ func isOrdinary(t reflect.Type, depth int) bool {
 	switch kind := t.Kind(); {
 	case t.Implements(reflect.TypeFor[sql.Scanner]()):
 		return true
-	case depth > maxWrapping, t.Implements(reflect.TypeFor[arraySetter]()), t.Implements(reflect.TypeFor[bytesScanner]()):
+	case depth > maxPointers, t.Implements(reflect.TypeFor[arraySetter]()), t.Implements(reflect.TypeFor[bytesScanner]()):
 		return false
 	case kind == reflect.Pointer:
 		return isOrdinary(t.Elem(), depth+1)

@@ -1,7 +1,6 @@
 package rowbuf
 
 import (
-	"database/sql/driver"
 	"reflect"
 	"slices"
 )
@@ -17,42 +16,6 @@ type WireRows interface{ RawValues() [][]byte }
 type typeMap interface {
 	Scan(oid uint32, format int16, src []byte, dest any) error
 	Encode(oid uint32, format int16, value any, buf []byte) ([]byte, error)
-}
-
-// maxWrapping ends the search through wrappers that refer to each other.
-const maxWrapping = 32
-
-// findWireRows returns the pgx.Rows that v reads from, through any drivers that wrap pgx's, or nil.
-// It follows only fields that hold a result, which do not change while that is read.
-func findWireRows(v reflect.Value, depth int) WireRows {
-	if v.Kind() == reflect.Interface {
-		v = v.Elem()
-	}
-	if depth > maxWrapping || !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil() {
-		return nil
-	}
-	if rows, ok := reflect.TypeAssert[WireRows](v); ok && v.MethodByName("TypeMap").IsValid() {
-		return rows
-	}
-	if v = reflect.Indirect(v); v.Kind() != reflect.Struct {
-		return nil
-	} else if !v.CanAddr() {
-		v = copyOf(v)
-	}
-	for field, value := range v.Fields() {
-		if !holdsResult(field) {
-			continue
-		}
-		if rows := findWireRows(exposed(value), depth+1); rows != nil {
-			return rows
-		}
-	}
-	return nil
-}
-
-func holdsResult(field reflect.StructField) bool {
-	t, rows := field.Type, reflect.TypeFor[driver.Rows]()
-	return field.Anonymous || t.Implements(rows) || reflect.PointerTo(t).Implements(rows) || t.Implements(reflect.TypeFor[WireRows]())
 }
 
 // exposed returns an addressable field as if it were exported.
@@ -126,7 +89,7 @@ func cloneTypeMap(types reflect.Value, columns []wireColumn) reflect.Value {
 	for _, c := range columns {
 		r.note(c.oid)
 	}
-	for i := 0; i < len(r.oids); i++ {
+	for i := 0; i < len(r.oids); i++ { //nolint:intrange // It grows meanwhile.
 		if typ, ok := typeForOID(types, r.oids[i]); ok {
 			register.Call([]reflect.Value{r.renew(typ)})
 		}

@@ -29,6 +29,13 @@ func lineitemVariables() []any {
 	}
 }
 
+func anyVariables(n int) (dest []any) {
+	for range n {
+		dest = append(dest, new(any))
+	}
+	return dest
+}
+
 // BenchmarkLineitem reads a table on one goroutine, so that it shows the cost of a row alone.
 func BenchmarkLineitem(b *testing.B) {
 	for _, kind := range []testdb.Kind{testdb.Postgres, testdb.MariaDB, testdb.SQLite} {
@@ -39,12 +46,21 @@ func BenchmarkLineitem(b *testing.B) {
 			if kind.IsMySQL() {
 				pool = db.Open(b, "parseTime=true")
 			}
-			b.Run("plain", func(b *testing.B) { repeat(b, func() error { return scanPlain(b.Context(), pool) }) })
-			b.Run("batches", func(b *testing.B) {
-				withConn(b, pool, func(conn *rowbuf.Conn) {
-					repeat(b, func() error { return conn.Query(b.Context(), "SELECT * FROM lineitem", nil, scanBatches) })
-				})
-			})
+			readers := map[string]context.Context{"batches": b.Context()}
+			if kind == testdb.Postgres {
+				readers["batches without pgxwire"] = rowbuf.WithoutHooks(b.Context())
+			}
+			for into, dest := range map[string][]any{"typed": lineitemVariables(), "any": anyVariables(len(lineitemVariables()))} {
+				b.Run(into+"/plain", func(b *testing.B) { repeat(b, func() error { return scanPlain(b.Context(), pool, dest) }) })
+				for name, ctx := range readers {
+					b.Run(into+"/"+name, func(b *testing.B) {
+						read := func(s rowbuf.Stream) error { return scanBatches(s, dest) }
+						withConn(b, pool, func(conn *rowbuf.Conn) {
+							repeat(b, func() error { return conn.Query(ctx, "SELECT * FROM lineitem", nil, read) })
+						})
+					})
+				}
+			}
 		})
 	}
 }
@@ -59,13 +75,13 @@ func repeat(b *testing.B, scan func() error) {
 	}
 }
 
-func scanPlain(ctx context.Context, pool *sql.DB) error {
+func scanPlain(ctx context.Context, pool *sql.DB, dest []any) error {
 	rows, err := pool.QueryContext(ctx, "SELECT * FROM lineitem")
 	if err != nil {
 		return err
 	}
 	defer func() { _ = rows.Close() }()
-	for dest := lineitemVariables(); rows.Next(); {
+	for rows.Next() {
 		if err := rows.Scan(dest...); err != nil {
 			return err
 		}
@@ -73,8 +89,8 @@ func scanPlain(ctx context.Context, pool *sql.DB) error {
 	return rows.Err()
 }
 
-func scanBatches(s rowbuf.Stream) error {
-	scanner, batch, dest := rowbuf.NewScanner(s.Columns()), rowbuf.NewBatch(256<<10), lineitemVariables()
+func scanBatches(s rowbuf.Stream, dest []any) error {
+	scanner, batch := rowbuf.NewScanner(s.Columns()), rowbuf.NewBatch(256<<10)
 	for {
 		batch.Reset()
 		more, err := s.Fill(batch, benchRows)
