@@ -21,6 +21,7 @@ var mysqlGrammar = dialect.Grammar{
 	TextProtocol:      true,
 	SpelledByProtocol: mysqlSpelledByProtocol,
 	Rules: dialect.Rules{
+		Clock:       mysqlClock,
 		SameName:    strings.EqualFold,
 		Respelled:   "CAST(%s AS BINARY)",
 		Fingerprint: "CRC32(%s)",
@@ -61,11 +62,15 @@ var mysql = &dialect.Spec{
 	Merging: &mysqlMerging,
 	Snapshots: dialect.Snapshots{
 		// What BeginTx sends would put off the snapshot until the first read.
-		Begin:  dialect.Run("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ", "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY"),
-		End:    dialect.Run("ROLLBACK AND NO CHAIN NO RELEASE"),
-		Freeze: mysqlFreeze,
+		Begin:       dialect.Run("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ", "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY"),
+		End:         dialect.Run("ROLLBACK AND NO CHAIN NO RELEASE"),
+		StopsWrites: true,
+		Freeze:      mysqlFreeze,
 	},
-	Marks:       dialect.Marks{Clock: "SELECT UNIX_TIMESTAMP(NOW(6)), TIMESTAMPDIFF(SECOND, UTC_TIMESTAMP(), NOW())"},
+	Marks: dialect.Marks{
+		Key: mysqlMark, Shown: mysqlShown,
+		Clock: "SELECT UNIX_TIMESTAMP(NOW(6)), TIMESTAMPDIFF(SECOND, UTC_TIMESTAMP(), NOW())",
+	},
 	Transient:   mysqlTransient,
 	CloseDrains: true,
 	// MariaDB loses rows of a NOT EXISTS over a derived table.

@@ -11,7 +11,7 @@ import (
 )
 
 // mysqlCatalog uses SHOW, which finds a name just as a query does, temporary tables included.
-type mysqlCatalog struct{ noPurity }
+type mysqlCatalog struct{}
 
 const mysqlFacts = `SELECT VERSION() AS version, @@sql_mode AS mode, @@sql_select_limit < 18446744073709551615 AS limited,
   @@max_sort_length AS sorted,  IF(@@time_zone = 'SYSTEM', @@system_time_zone, @@time_zone) AS zone,
@@ -43,6 +43,7 @@ func (m mysqlCatalog) Describe(ctx context.Context, c dialect.Conn, name sqltext
 		}
 		// A view can claim NOT NULL for a column that is not.
 		table.Columns = append(table.Columns, t.column(column["field"], column["null"] == "NO" && !table.View))
+		table.Columns[len(table.Columns)-1].Hidden = strings.Contains(column["extra"], "INVISIBLE")
 		table.Width += t.width()
 	}
 	if table.Rows > 0 {

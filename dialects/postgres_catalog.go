@@ -30,7 +30,9 @@ const postgresDescribe = `SELECT json_build_object(
   'private', c.relpersistence = 't',
   'guarded', c.relrowsecurity,
   'inherited', c.relkind <> 'p' AND EXISTS (SELECT FROM pg_catalog.pg_inherits WHERE inhparent = c.oid),
-  'rows', greatest(c.reltuples, 0),
+  'rows', CASE WHEN c.reltuples > 0 THEN c.reltuples ELSE (
+    SELECT sum(greatest(part.reltuples, pg_relation_size(part.oid) / 1024)) FROM pg_catalog.pg_class part
+    WHERE part.oid = ANY (c.oid || ARRAY(SELECT inhrelid FROM pg_catalog.pg_inherits WHERE inhparent = c.oid))) END,
   'definition', CASE c.relkind WHEN 'v' THEN pg_get_viewdef(c.oid) END,
   'columns', (SELECT json_agg(json_build_object(
       'name', a.attname,

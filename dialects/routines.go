@@ -25,7 +25,7 @@ SELECT o.oprname::text, 4, (p.provolatile = 'i' AND NOT p.proretset)::int
 FROM pg_catalog.pg_operator o JOIN pg_catalog.pg_proc p ON p.oid = o.oprcode JOIN pg_catalog.pg_language l ON l.oid = p.prolang
 WHERE o.oprname = ANY ((SELECT names FROM asked)::name[]) AND o.oid >= 16384 AND l.lanname NOT IN ('c', 'internal')`
 
-	// A stored function's DETERMINISTIC is not checked, and allows it to read tables and variables.
+	// A stored function that has a built-in's name is not trusted, whatever it declares.
 	mysqlRoutines = `SELECT LOWER(routine_name) AS name, 0 AS kind, 0 AS steady FROM information_schema.routines
 WHERE routine_schema = DATABASE() AND routine_type = 'FUNCTION' AND routine_name IN `
 
@@ -44,6 +44,14 @@ func (postgresCatalog) Routines(ctx context.Context, c dialect.Conn, calls []sql
 
 func (mysqlCatalog) Routines(ctx context.Context, c dialect.Conn, calls []sqltext.Call) ([]dialect.Routine, error) {
 	return readRoutines(ctx, c, mysqlRoutines+questionMarks(len(calls)), callNames(calls)...)
+}
+
+// Pure takes the word of a stored function that is declared DETERMINISTIC and NO SQL.
+func (mysqlCatalog) Pure(ctx context.Context, c dialect.Conn, function sqltext.Name) (pure bool, err error) {
+	const query = `SELECT count(*) > 0 FROM information_schema.routines WHERE routine_schema = COALESCE(NULLIF(?, ''), DATABASE())
+  AND routine_type = 'FUNCTION' AND routine_name = ? AND is_deterministic = 'YES' AND sql_data_access = 'NO SQL'`
+	err = dialect.ScanRow(ctx, c, dialect.Statement{Text: query, Args: []any{qualifier(function), function.Last().Name}}, &pure)
+	return pure, err
 }
 
 func (sqliteCatalog) Routines(ctx context.Context, c dialect.Conn, calls []sqltext.Call) ([]dialect.Routine, error) {

@@ -16,6 +16,7 @@ var sqliteGrammar = dialect.Grammar{
 	Limit:     limitOffset,
 	NoRows:    "LIMIT 0",
 	Rules: dialect.Rules{
+		Clock:              sqliteClock,
 		SameName:           func(a, b string) bool { return sqltext.LowerASCII(a) == sqltext.LowerASCII(b) },
 		MeansNow:           func(text string) bool { return text == "now" },
 		NamesNeedArguments: true,
@@ -39,7 +40,10 @@ var sqlite = &dialect.Spec{
 		End:    dialect.Run("ROLLBACK"),
 		Freeze: sqliteFreeze,
 	},
-	Marks:     dialect.Marks{Clock: "SELECT (julianday('now') - 2440587.5) * 86400, strftime('%s', 'now', 'localtime') - strftime('%s', 'now')"},
+	Marks: dialect.Marks{
+		Key: sqliteMark, Sampled: true,
+		Clock: "SELECT (julianday('now') - 2440587.5) * 86400, strftime('%s', 'now', 'localtime') - strftime('%s', 'now')",
+	},
 	Transient: sqliteTransient,
 	Private:   sqliteInMemory,
 }

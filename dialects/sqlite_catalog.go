@@ -1,6 +1,7 @@
 package dialects
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -60,16 +61,18 @@ func (sqliteCatalog) Describe(ctx context.Context, c dialect.Conn, name sqltext.
 }
 
 func (t sqliteTable) addColumns(ctx context.Context, c dialect.Conn) error {
-	columns, err := dialect.Records(ctx, c, "SELECT name, type, `notnull`, pk FROM pragma_table_xinfo(?, ?) ORDER BY pk, cid", t.name, t.schema)
+	columns, err := dialect.Records(ctx, c, "SELECT name, type, `notnull`, pk FROM pragma_table_xinfo(?, ?) ORDER BY cid", t.name, t.schema)
 	for _, r := range columns {
 		column := dialect.Column{Name: r["name"], Type: r["type"], NotNull: r["notnull"] == "1", Form: sqliteForm(r["type"], t.encoding)}
 		if t.View {
 			column.Form = sqliteForm("", t.encoding) // the driver may see no type where the catalog has one
 		}
 		t.Columns = append(t.Columns, column)
-		if r["pk"] != "0" {
-			t.PrimaryKey = append(t.PrimaryKey, r["name"])
-		}
+	}
+	columns = slices.DeleteFunc(columns, func(r dialect.Record) bool { return r["pk"] == "0" })
+	slices.SortFunc(columns, func(a, b dialect.Record) int { return cmp.Compare(a.Number("pk"), b.Number("pk")) })
+	for _, r := range columns {
+		t.PrimaryKey = append(t.PrimaryKey, r["name"])
 	}
 	return err
 }

@@ -23,7 +23,7 @@ var sqlServerGrammar = dialect.Grammar{
 	Limit:     sqlServerLimit,
 	SeeksOr:   true,
 	// It rejects a column that ORDER BY has twice, so none is sorted by its place.
-	Rules: dialect.Rules{SameName: strings.EqualFold},
+	Rules: dialect.Rules{Clock: sqlServerClock, ViewsNameAsOwner: true, SameName: strings.EqualFold},
 }
 
 var sqlServer = func() *dialect.Spec {

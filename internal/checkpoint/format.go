@@ -118,7 +118,7 @@ func (s *State) consistent() bool {
 
 // needsVersion2 is true of a key whose bounds or order a reader of version 1 would misread.
 func (k *Key) needsVersion2() bool {
-	return k != nil && (k.Numbered || k.AllTies || slices.ContainsFunc(k.Columns, func(c Column) bool { return c.Collate != "" || c.OtherNulls }))
+	return k != nil && (k.Numbered || k.AllTies || k.Traced || slices.ContainsFunc(k.Columns, func(c Column) bool { return c.Collate != "" || c.OtherNulls }))
 }
 
 func (k *Key) isBroken() bool { return k != nil && (k.Source < 0 || len(k.Columns) == 0) }

@@ -85,6 +85,8 @@ type Key struct {
 	Numbered bool `json:"numbered,omitempty"`
 	// AllTies is true if the rows of a begun chunk were sorted also by values that have no order of their own.
 	AllTies bool `json:"allTies,omitempty"`
+	// Traced is true if the columns of views, CTEs and derived tables were followed down to their tables.
+	Traced bool `json:"traced,omitempty"`
 }
 
 // Column is a column of a key, or a watermark.

@@ -11,6 +11,11 @@ type Rules struct {
 	// MeansNow reports whether the database could read a text argument, given in lower case and
 	// without surrounding space, as the time of the statement. It may be nil.
 	MeansNow func(text string) bool
+	// Clock takes a sqltext.Clock and its text. It returns an expression that reads it as text, and a
+	// constant of its type with %s for that text. Both are empty if it cannot be fixed. It may be nil.
+	Clock func(name, text string) (read, literal string)
+	// ViewsNameAsOwner is true if a name in a view's definition may mean another table to its reader.
+	ViewsNameAsOwner bool
 	// NamesNeedArguments is true if drivers fill a named placeholder only from an argument of that name.
 	NamesNeedArguments bool
 	// InfersParameters is true if a parameter takes its type from its first use, so that a condition

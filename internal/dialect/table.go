@@ -52,6 +52,8 @@ type Column struct {
 	Rounding *Rounding
 	// Collation is set if it has one of its own that cannot be mixed with another.
 	Collation string
+	// Hidden is true if a star leaves it out.
+	Hidden bool
 	// Denied is true if the session may not read it.
 	Denied bool
 	// Unsteady says why two statements may see different values in one row, or is empty.

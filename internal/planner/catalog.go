@@ -12,17 +12,14 @@ import (
 
 // describe reads the catalog for every table, and ties the query's names to it.
 func (p *planner) describe(ctx context.Context) error {
-	if err := p.describeTables(ctx, p.plan.Statement.Tables); err != nil {
+	if err := p.describeTables(ctx, p.plan.Statement); err != nil {
+		return err
+	} else if err := p.fixClock(ctx); err != nil {
 		return err
 	}
-	p.query.Tables = nil
-	for _, source := range p.query.Sources {
-		table := &dialect.Table{}
-		if source.Table != nil {
-			table = p.table(source.Table)
-		}
-		p.query.Tables = append(p.query.Tables, table)
-	}
+	// The ties of a begun chunk were sorted by what its plan knew of the columns, and must be again.
+	from := p.req.From
+	p.query.Resolve(func(name sqltext.Name) *rewrite.Relation { return p.relations[p.table(name)] }, from == nil || from.Key == nil || from.Key.Traced)
 	if err := p.refuseAggregate(ctx); err != nil {
 		return err
 	}
@@ -34,9 +31,10 @@ func (p *planner) table(name sqltext.Name) *dialect.Table {
 	return p.tables[p.req.Spec.QuoteName(name)]
 }
 
-func (p *planner) describeTables(ctx context.Context, names []sqltext.Name) error {
-	for _, name := range names {
-		if p.table(name) != nil {
+func (p *planner) describeTables(ctx context.Context, statement *sqltext.Statement) error {
+	for i, name := range statement.Tables {
+		if known := p.relations[p.table(name)]; known != nil {
+			known.Uses += statement.TableUses[i]
 			continue
 		}
 		table, err := p.req.Spec.Catalog.Describe(ctx, p.db, name)
@@ -45,7 +43,7 @@ func (p *planner) describeTables(ctx context.Context, names []sqltext.Name) erro
 		} else if err != nil {
 			return err
 		}
-		p.tables[p.req.Spec.QuoteName(name)] = table
+		p.tables[p.req.Spec.QuoteName(name)], p.relations[table] = table, &rewrite.Relation{Table: table, Uses: statement.TableUses[i]}
 		p.plan.Needs.Private = p.plan.Needs.Private || table.Private
 		p.plan.Unversioned = p.plan.Unversioned || table.Unversioned
 		switch {
@@ -79,10 +77,11 @@ func (p *planner) inspectView(ctx context.Context, name sqltext.Name, definition
 		return rewrite.Refuse("in the view %s, %s", name, view.Refusal)
 	}
 	p.query.Compound, p.query.Views = p.query.Compound || view.Compound, append(p.query.Views, view)
+	p.relations[p.table(name)].Definition = view
 	if err := p.vouch(ctx, view.Functions); err != nil {
 		return err
 	}
-	return p.describeTables(ctx, view.Tables)
+	return p.describeTables(ctx, view)
 }
 
 // vouch asks the catalog about functions that are not on the allow-list.
@@ -91,7 +90,7 @@ func (p *planner) vouch(ctx context.Context, functions []sqltext.Name) error {
 		if pure, err := p.req.Spec.Catalog.Pure(ctx, p.db, function); err != nil {
 			return err
 		} else if !pure {
-			return rewrite.Refuse("the function %s is not known to give the same value in every chunk; apply it in Go, or on PostgreSQL declare it IMMUTABLE", function)
+			return rewrite.Refuse("the function %s is not known to give the same value in every chunk; apply it in Go, or declare it IMMUTABLE on PostgreSQL, DETERMINISTIC NO SQL on MySQL", function)
 		}
 	}
 	return nil

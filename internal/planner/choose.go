@@ -16,11 +16,14 @@ import (
 
 // choose picks the strategy, and lays out the work.
 func (p *planner) choose(ctx context.Context) error {
+	defer func() { p.plan.Work.Clock = p.moment }()
 	p.plan.Ordered, p.plan.Needs.OneTable = len(p.query.OrderBy) > 0, p.readsOneTable()
 	p.measureWidth()
 	p.plan.ReadAhead = !isSmall(p.estimate.Rows, p.plan.Size.Width) && !p.plan.MayHaveEffects() && p.req.Snapshot != session.Required && !p.plan.Needs.Private
 	if p.req.From != nil && p.req.From.Strategy == checkpoint.ByPage {
 		return p.resumePages(ctx)
+	} else if p.query.Arms != nil {
+		return p.planArms(ctx)
 	}
 	keys, err := p.keys(ctx)
 	if err != nil && !rewrite.IsRefusal(err) {
@@ -60,6 +63,9 @@ func (p *planner) planKey(ctx context.Context, scan *rewrite.Scan) error {
 	if !scan.FitsParams() {
 		return rewrite.Refusal("the query's arguments leave no room for the bounds of a chunk; pass fewer")
 	}
+	if err := p.judgeShape(scan); err != nil {
+		return err
+	}
 	if err := p.judgeBounds(ctx, scan); err != nil {
 		return err
 	}
@@ -67,6 +73,7 @@ func (p *planner) planKey(ctx context.Context, scan *rewrite.Scan) error {
 		return err
 	}
 	work := checkpoint.State{Strategy: checkpoint.ByKey, Key: storeKey(scan.Key)}
+	work.Key.Traced = p.query.Traced()
 	work.Key.AllTies = !scan.Unique && p.req.Guarantee.VerifiesOffsets() && (p.req.From == nil || p.req.From.Key.AllTies)
 	switch {
 	case work.Key.AllTies:
@@ -82,7 +89,7 @@ func (p *planner) planKey(ctx context.Context, scan *rewrite.Scan) error {
 		work.Spans, work.Next = p.req.From.Spans, p.req.From.Next
 	} else {
 		var err error
-		if work.Spans, err = chunker.Extent(ctx, p.db, scan); err != nil {
+		if work.Spans, err = chunker.PageExtent(ctx, p.db, scan); err != nil {
 			return err
 		}
 	}
@@ -109,6 +116,8 @@ func (p *planner) keyReason(scan *rewrite.Scan) string {
 		reason = fmt.Sprintf("the checkpoint splits %s on (%s)", table, names)
 	case len(p.req.Key) > 0:
 		reason = fmt.Sprintf("Options.Key splits %s on (%s)", table, names)
+	case p.query.Sources[key.Source].Table == nil || p.query.Tables[key.Source].View:
+		reason = fmt.Sprintf("an index behind %s orders (%s)", table, names)
 	case slices.Equal(key.Names(), p.query.Tables[key.Source].PrimaryKey):
 		reason = fmt.Sprintf("the primary key of %s is (%s)", table, names)
 	}

@@ -30,8 +30,10 @@ func (p *planner) keys(ctx context.Context) ([]rewrite.Key, error) {
 		key, err = p.storedKey(ctx, named)
 	case len(named) > 0:
 		key, err = p.query.NamedKey(named[0].Source, refNames(named))
+	case p.plan.Window != nil:
+		return p.query.Keys(p.plan.Window.Ref.Source)
 	default:
-		return p.query.Keys()
+		return p.query.Keys(-1)
 	}
 	if err != nil {
 		return nil, err
@@ -133,7 +135,7 @@ func (p *planner) columnOf(ctx context.Context, source int, name string) (rewrit
 // storedKey rebuilds the key of a checkpoint, whose bounds mean nothing under another.
 func (p *planner) storedKey(ctx context.Context, named []rewrite.Ref) (rewrite.Key, error) {
 	stored := p.req.From.Key
-	if stored.Source >= len(p.query.Sources) {
+	if stored == nil || stored.Source >= len(p.query.Sources) {
 		return rewrite.Key{}, fmt.Errorf("%w: its key is of no table of the query", fault.ErrCheckpointInvalid)
 	}
 	var refs []rewrite.Ref

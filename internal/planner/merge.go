@@ -78,7 +78,7 @@ func (p *planner) merge(ctx context.Context, q *merge.Query) error {
 		return err
 	}
 	// The last statement may have subqueries of its own.
-	if err := partial.describeTables(ctx, p.plan.Statement.Tables); err != nil {
+	if err := partial.describeTables(ctx, p.plan.Statement); err != nil {
 		return err
 	}
 	merging, err := partial.cutPartial(ctx, m)

@@ -48,7 +48,7 @@ func (p *planner) judgeMergeSize(ctx context.Context, q *merge.Query) (err error
 	} else if r.Workers == 1 {
 		return ErrOneWorker
 	}
-	if p.query == nil {
+	if p.query == nil || p.query.Limited() && !p.estimate.Known {
 		if p.estimate, err = r.Spec.Catalog.Estimate(ctx, p.db, r.Statement()); err != nil && r.Spec.IsTransient(err) {
 			return err
 		}

@@ -19,7 +19,7 @@ func (p *planner) suitsPages(keys []rewrite.Key) bool {
 	q := p.query
 	switch {
 	case p.req.Spec.Pages == nil, !p.db.Shared(), !p.req.Guarantee.AllowsRepeats(), p.req.From != nil, p.req.Window != nil, len(p.req.Key) > 0,
-		len(q.Sources) > 1, q.Sources[0].Table == nil, q.Tables[0].View, q.Nested, q.Distinct, !q.Grouping.Empty(), p.plan.Ordered:
+		len(q.Sources) > 1, q.Sources[0].Table == nil, q.Tables[0].View, q.Nested, q.Distinct, len(q.Windows) > 0, !q.Grouping.Empty(), p.plan.Ordered:
 		return false
 	case len(keys) == 0:
 		return true

@@ -46,6 +46,8 @@ type Request struct {
 	Merges bool
 	// partial is true if the text is the statement of such a plan's chunks.
 	partial bool
+	// Divided is true if the parts of the plan will be read apart from each other.
+	Divided bool
 	// Explain wants the plan alone, and an error for a query that the database rejects.
 	Explain bool
 	// Window is the part of a watermark that is to be read, or nil.
@@ -112,6 +114,8 @@ type Plan struct {
 	// Query is the statement with its names resolved. Scan writes the chunks of ByKey.
 	Query *rewrite.Query
 	Scan  *rewrite.Scan
+	// Arms takes the place of Scan for a UNION ALL. Scan is then that of the first arm which has one.
+	Arms []chunker.Arm
 	// Merging is nil unless the chunks give partial results.
 	Merging *Merging
 	// Work is the checkpoint before any row is read, less its identity and guarantee.

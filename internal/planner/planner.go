@@ -37,16 +37,20 @@ type planner struct {
 	syntax   sqltext.Syntax
 	query    *rewrite.Query
 	estimate dialect.Estimate
+	// moment is what the uses of the clock gave.
+	moment []string
+	// relations has what the blocks of the query need to know of each of tables.
+	relations map[*dialect.Table]*rewrite.Relation
 	// tables has every table that the query reads, through views too, by its quoted name.
 	tables map[string]*dialect.Table
 }
 
 func newPlanner(r *Request, db Database) *planner {
-	return &planner{req: r, db: db, tables: map[string]*dialect.Table{}}
+	return &planner{req: r, db: db, tables: map[string]*dialect.Table{}, relations: map[*dialect.Table]*rewrite.Relation{}}
 }
 
 func (p *planner) split(ctx context.Context) error {
-	for _, step := range []func(context.Context) error{p.analyse, p.judgeLength, p.bind, p.consultEstimate, p.readShape, p.describe, p.choose} {
+	for _, step := range []func(context.Context) error{p.analyse, p.judgeLength, p.bind, p.admitShape, p.consultEstimate, p.readShape, p.describe, p.choose} {
 		if err := step(ctx); err != nil {
 			return err
 		}

@@ -31,6 +31,8 @@ func (q *Query) Doubt(tables []*dialect.Table, sorted bool) error {
 	}
 	if q.grammar.Buffering == nil {
 		return nil
+	} else if err := q.bufferedWithin(tables); err != nil {
+		return err
 	}
 	return q.bufferedValue(tables, sorted || q.Partial || len(q.OrderBy) > 0)
 }
@@ -145,6 +147,32 @@ func (q *Query) bufferedValue(tables []*dialect.Table, sorted bool) error {
 			return Refuse("%s comes from a BIT, whose type under DISTINCT, GROUP BY or a sort depends on the plan; select it as a number, with + 0", column.Name)
 		case computed && chooses && !item.Aggregates && q.grammar.Buffering.Pads(column.DatabaseType) && column.Scale > 0:
 			return Refuse("%s comes from an IF or CASE of decimals, whose digits under DISTINCT, GROUP BY or a sort depend on the plan; CAST it", column.Name)
+		}
+	}
+	return nil
+}
+
+// bufferedWithin is bufferedValue for the groups of views, CTEs and derived tables, which a range reaches too.
+func (q *Query) bufferedWithin(tables []*dialect.Table) error {
+	for _, in := range q.inners {
+		for i := 0; in != nil && i < len(in.arms); i++ {
+			block := in.arms[i]
+			if err := block.bufferedWithin(tables); err != nil {
+				return err
+			} else if !block.summarises() {
+				continue
+			}
+			for place, item := range block.items {
+				column := dialect.Column{}
+				if ref := block.outputs[place]; ref != (Ref{}) {
+					column = block.Column(ref).Column
+				}
+				if item.SumsQuotients || item.Aggregates && !item.Divides && block.Nested && block.statement.Divides {
+					return Refusal("a total of quotients is rounded differently by each plan; divide after adding up")
+				} else if item.Picks = item.Picks || item.Aggregates; q.grammar.Buffering.Recasts(column.Type) || block.usesRecast(item, tables) {
+					return Refusal("a view, CTE or derived table groups a BIT, whose type then depends on the plan; select it as a number, with + 0")
+				}
+			}
 		}
 	}
 	return nil

@@ -51,9 +51,7 @@ func plan(spec *dialect.Spec, text string) (*rewrite.Query, *rewrite.Scan, error
 	if err != nil {
 		return nil, nil, err
 	}
-	for range q.Sources {
-		q.Tables = append(q.Tables, orders())
-	}
+	q.Resolve(func(sqltext.Name) *rewrite.Relation { return &rewrite.Relation{Table: orders()} }, true)
 	var columns []rowbuf.Column
 	for _, item := range q.Items {
 		names := []string{cmp.Or(item.Alias.Name, item.Column.Last().Name)}
@@ -65,7 +63,7 @@ func plan(spec *dialect.Spec, text string) (*rewrite.Query, *rewrite.Scan, error
 		}
 	}
 	q.SetColumns(columns)
-	keys, err := q.Keys()
+	keys, err := q.Keys(-1)
 	if err != nil {
 		return nil, nil, err
 	}

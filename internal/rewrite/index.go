@@ -68,20 +68,20 @@ func (q *Query) notBeyond(ref Ref, column KeyColumn) dialect.SQL {
 var indexHint = regexp.MustCompile(`(?i)\b(use|force|ignore)\s+(index|key)\b`)
 
 // source returns the key's source, made to use the key's index unless the caller has a hint of its own.
-func (s *Scan) source() dialect.SQL {
-	span := s.query.Sources[s.Source].Span
-	if s.index == nil || indexHint.MatchString(s.query.statement.Slice(span)) {
-		return s.query.text(span)
+func (s *Scan) source(q *Query) dialect.SQL {
+	span := q.Sources[s.Source].Span
+	if s.index == nil || indexHint.MatchString(q.statement.Slice(span)) {
+		return q.text(span)
 	}
-	return dialect.Join(" ", s.query.text(span), optional(s.index.Force))
+	return dialect.Join(" ", q.text(span), optional(s.index.Force))
 }
 
 // from returns the FROM of a chunk. The order of a join is left to the optimizer.
-func (s *Scan) from() dialect.SQL {
-	if s.query.From != s.query.Sources[s.Source].Span {
-		return s.query.text(s.query.From)
+func (s *Scan) from(q *Query) dialect.SQL {
+	if q.From != q.Sources[s.Source].Span {
+		return q.text(q.From)
 	}
-	return s.source()
+	return s.source(q)
 }
 
 // settled returns how many leading columns have one value throughout a range, and so are left out

@@ -53,45 +53,11 @@ func (k *Key) Names() []string {
 	return names
 }
 
+func (k *Key) list() string { return strings.Join(k.Names(), ", ") }
+
 // Drives reports whether each row of the result comes from one row of the source.
 func (q *Query) Drives(source int) bool {
 	return !q.Sources[source].Optional && !q.Sources[source].Lateral
-}
-
-// Keys returns the keys that the indexes of the first suitable source offer, the best first.
-func (q *Query) Keys() ([]Key, error) {
-	var refusal error
-	for i, source := range q.Sources {
-		if !q.Drives(i) {
-			continue
-		}
-		var unique, others, ownSorting []Key
-		for _, index := range q.Tables[i].Indexes {
-			key, err := q.fit(i, index.Columns, false)
-			switch key = q.Number(key); {
-			case err == nil && !key.Unique && key.Columns[0].Sorting != dialect.Sorting{}:
-				ownSorting = append(ownSorting, key)
-			case err == nil && key.Unique:
-				unique = append(unique, key)
-			case err == nil:
-				others = append(others, key)
-			case refusal == nil:
-				refusal = err
-			}
-		}
-		if keys := slices.Concat(unique, others, ownSorting); len(keys) > 0 {
-			return keys, nil
-		}
-		if name := source.Alias.Name; refusal == nil && (source.Table == nil || q.Tables[i].View) {
-			refusal = Refuse("%s is a view, CTE or derived table, which has no index; name its key in Options.Key", name)
-		} else if refusal == nil {
-			refusal = Refuse("%s has no index to follow; add one, or name columns in Options.Key", name)
-		}
-	}
-	if refusal == nil {
-		refusal = Refusal("every table is on the optional side of a join; use an inner or left join")
-	}
-	return nil, refusal
 }
 
 // NamedKey returns the key of exactly these columns, sorted as an index on them is, if one will do.
@@ -109,10 +75,15 @@ func (q *Query) NamedKey(source int, names []string) (Key, error) {
 	}
 	for _, columns := range choices {
 		if key, err := q.ExactKey(source, columns); err == nil {
-			return q.Number(key), nil
+			key = q.Number(key)
+			return key, q.admitPage(&key)
 		}
 	}
-	return q.ExactKey(source, bare)
+	key, err := q.ExactKey(source, bare)
+	if err != nil {
+		return key, err
+	}
+	return key, q.admitPage(&key)
 }
 
 // Number returns the key made unique by the number of each row, if only NULLs keep it from being so.
@@ -145,7 +116,7 @@ func (q *Query) fit(source int, columns []dialect.IndexColumn, exact bool) (Key,
 		}
 		key.Columns = append(key.Columns, column)
 	}
-	if len(q.OrderBy) > 0 && !q.follow(&key, exact) {
+	if q.spliced && len(q.OrderBy) > 0 && !q.followSome(&key, exact) {
 		if exact {
 			return Key{}, Refusal("ORDER BY does not start with the key; order by the key, or drop the ORDER BY")
 		}
@@ -156,8 +127,10 @@ func (q *Query) fit(source int, columns []dialect.IndexColumn, exact bool) (Key,
 	key.Indexed = key.index != nil
 	key.Sorts = key.Indexed && key.index.OneWay && key.backwards()
 	key.Filtered = len(q.filtersOn(Ref{source, first})) > 0 && key.Columns[0].Sorting.Collation == ""
-	key.Unique = q.unique(&key)
-	return key, nil
+	if key.Unique = q.unique(&key); !q.spliced {
+		return key, nil
+	}
+	return key, q.tames(Ref{source, first})
 }
 
 // orderNames leaves out expressions, whose literals do not belong in a log.
@@ -179,9 +152,18 @@ func (q *Query) admit(ref Ref, column KeyColumn) error {
 		return Refuse("%s has the type %s, which is not proven to come back unchanged as a key; name other columns in Options.Key", ref.Name, column.Type)
 	case column.Denied:
 		return Refuse("the session may not read %s; grant that, or name other columns in Options.Key", ref.Name)
-	case column.Sorting.Collation != "" && (q.Distinct || len(q.GroupBy) > 0):
+	}
+	return q.admitRows(ref, column)
+}
+
+// admitRows checks that no row of the block is made from rows with several values of the column.
+func (q *Query) admitRows(ref Ref, column KeyColumn) error {
+	switch {
+	case q.windowsAcross(ref):
+		return Refuse("a PARTITION BY does not contain the key column %s, so a window could span chunks; partition every window by an indexed column", ref.Name)
+	case column.Sorting.Collation != "" && q.summarises():
 		return Refuse("the index on %s has another collation than the column, so a group could span chunks; name a grouped column in Options.Key", ref.Name)
-	case column.Form.Blurs && (q.Distinct || len(q.GroupBy) > 0):
+	case column.Form.Blurs && q.summarises():
 		return Refuse("a group of %s could span chunks when clocks go back; set the session's time zone to UTC", ref.Name)
 	case q.GroupsAcross(ref):
 		return Refuse("GROUP BY does not contain the key column %s, so a group could span chunks; name a grouped column in Options.Key", ref.Name)
@@ -191,9 +173,27 @@ func (q *Query) admit(ref Ref, column KeyColumn) error {
 	return nil
 }
 
-// GroupsAcross reports whether a group may hold rows with several values of a column.
+func (q *Query) windowsAcross(ref Ref) bool {
+	return slices.ContainsFunc(q.Windows, func(w sqltext.Window) bool {
+		// Some databases let a window name a column of the result, so both readings must agree.
+		return !slices.ContainsFunc(w.PartitionBy, func(t sqltext.Term) bool { return q.resolve(t.Column) == ref && q.term(t, true) == ref })
+	})
+}
+
+// GroupsAcross reports whether a group or a window may hold rows with several values of a column.
 func (q *Query) GroupsAcross(ref Ref) bool {
-	return len(q.GroupBy) > 0 && !slices.ContainsFunc(q.GroupBy, func(t sqltext.Term) bool { return q.term(t, true) == ref })
+	return q.windowsAcross(ref) || len(q.GroupBy) > 0 && !slices.ContainsFunc(q.GroupBy, func(t sqltext.Term) bool { return q.term(t, true) == ref })
+}
+
+// followSome is follow for as many of the key's first columns as will do, or for all if exact.
+func (q *Query) followSome(key *Key, exact bool) bool {
+	for n := len(key.Columns); n > 0 && (!exact || n == len(key.Columns)); n-- {
+		if shorter := (Key{Source: key.Source, Columns: slices.Clone(key.Columns[:n])}); q.follow(&shorter, exact) {
+			*key = shorter
+			return true
+		}
+	}
+	return false
 }
 
 // follow turns the key to run in the query's order, and reports whether it can. An index runs
@@ -239,9 +239,14 @@ func (q *Query) follow(key *Key, free bool) bool {
 	return len(terms) < len(q.OrderBy)
 }
 
+// repeatsKeys reports whether rows may share a key for a cause other than the query's sources.
+func (q *Query) repeatsKeys() bool {
+	return q.Partial || q.Expands || q.frame != nil || slices.ContainsFunc(q.Qualified, q.mayCall)
+}
+
 // unique wants proof. Any join may repeat a row, and a unique index allows many NULLs.
 func (q *Query) unique(key *Key) bool {
-	if q.Partial || slices.ContainsFunc(q.Qualified, q.mayCall) {
+	if q.repeatsKeys() {
 		return false
 	}
 	column := func(name string) int { return slices.Index(key.Names(), name) }
@@ -256,13 +261,15 @@ func (q *Query) unique(key *Key) bool {
 
 // uniqueButForNulls reports whether chunks come in the order of the key, and rows share one only if it has a NULL.
 func (q *Query) uniqueButForNulls(key *Key) bool {
-	return !q.Partial && !key.ownOrder && !q.Distinct && len(q.GroupBy) == 0 && !q.Tables[key.Source].Inherited &&
-		!slices.ContainsFunc(q.Qualified, q.mayCall) && q.covers(key, true)
+	return !key.ownOrder && !q.summarises() && len(q.Sources) == 1 && !q.Tables[key.Source].Inherited &&
+		!q.repeatsKeys() && q.covers(key, true)
 }
 
-// covers reports whether the key has all the columns of a unique index of the query's only table.
+// covers reports whether the key has all the columns of a unique index, of a table whose rows come
+// once each. Only a LIMIT makes that worth proving of a join, whose chunks would have to be sorted.
 func (q *Query) covers(key *Key, nullable bool) bool {
-	return len(q.Sources) == 1 && slices.ContainsFunc(q.Tables[0].Indexes, func(index dialect.Index) bool {
+	once := len(q.Sources) == 1 || q.Limited() && q.joinsToOne(key.Source)
+	return once && slices.ContainsFunc(q.Tables[key.Source].Indexes, func(index dialect.Index) bool {
 		return index.Unique && !slices.ContainsFunc(index.Columns, func(c dialect.IndexColumn) bool {
 			return !slices.ContainsFunc(key.Columns, func(k KeyColumn) bool {
 				return k.Name == c.Name && k.Sorting.Collation == c.Collation && (nullable || k.NotNull || q.filledIn(k))

@@ -6,7 +6,6 @@ package rewrite
 import (
 	"fmt"
 	"slices"
-	"sort"
 
 	"github.com/splitsql/splitsql/internal/dialect"
 	"github.com/splitsql/splitsql/internal/rowbuf"
@@ -21,10 +20,10 @@ func (r Refusal) Error() string { return string(r) }
 // Refuse returns a Refusal.
 func Refuse(format string, args ...any) error { return Refusal(fmt.Sprintf(format, args...)) }
 
-// Query is a statement of an allowed shape, with its arguments.
+// Query is a statement of an allowed shape, or one SELECT of it, with its arguments.
 type Query struct {
 	*sqltext.Select
-	// Tables describes each of Sources. For a CTE or derived table it has only the columns that were probed.
+	// Tables describes each of Sources. For a CTE or derived table it has only the columns that were traced or probed.
 	Tables []*dialect.Table
 	// Compound is true if the query, or a view that it reads, has a set operation.
 	Compound bool
@@ -35,8 +34,18 @@ type Query struct {
 	statement *sqltext.Statement
 	args      []any
 	params    []param
-	aliases   []string // of Sources
-	columns   []rowbuf.Column
+	// edits are in the order of the text. conditions are those of them that are for the query's own WHERE.
+	edits      []edit
+	conditions dialect.SQL
+	// spliced is true of the statement itself and of its arms, which are put together from their clauses.
+	// frame is set for an arm.
+	spliced bool
+	frame   *frame
+	tree    *tree
+	// aliases and inners have an entry for each of Sources.
+	aliases []string
+	inners  []*inner
+	columns []rowbuf.Column
 	// outputs has the table column behind each of columns, where that is certain.
 	outputs []Ref
 	// items has the item behind each of columns, or the zero one for a column among stars.
@@ -45,7 +54,7 @@ type Query struct {
 
 // New binds args, which must not start with DriverOptions, to an accepted statement.
 func New(grammar *dialect.Grammar, statement *sqltext.Statement, args []any) (*Query, error) {
-	q := &Query{Select: statement.Select, Compound: statement.Compound, grammar: grammar, statement: statement, args: args}
+	q := &Query{Select: statement.Select, Compound: statement.Compound, grammar: grammar, statement: statement, args: args, spliced: true}
 	// Names are looked up by going through these lists, so their length bounds the work.
 	const longest = 1000
 	if max(len(q.Sources), len(q.GroupBy), len(q.OrderBy)) > longest {
@@ -59,36 +68,23 @@ func New(grammar *dialect.Grammar, statement *sqltext.Statement, args []any) (*Q
 	return q, err
 }
 
-// text returns a part of the statement with its arguments.
-func (q *Query) text(span sqltext.Span) dialect.SQL {
-	if span.Empty() {
-		return nil
-	}
-	var sql dialect.SQL
-	for _, p := range q.paramsIn(span) {
-		sql = append(sql, dialect.Text(q.statement.Text[span.Start:p.Start])...)
-		sql = append(sql, dialect.BindShared(p.id, p.value)...)
-		span.Start = p.End
-	}
-	return append(sql, dialect.Text(q.statement.Slice(span))...)
-}
-
-func (q *Query) paramsIn(span sqltext.Span) []param {
-	from := func(offset int) int {
-		return sort.Search(len(q.params), func(i int) bool { return q.params[i].Start >= offset })
-	}
-	return q.params[from(span.Start):from(span.End)]
-}
-
-// Plain returns the query as the caller wrote it, less any final semicolon.
+// Plain returns the query as the caller wrote it, less any final semicolon. For an arm it is that alone.
 func (q *Query) Plain() dialect.Statement {
+	if q.frame != nil {
+		return q.grammar.Render(dialect.Join(" ", q.text(q.frame.union.With), q.text(q.Whole)))
+	}
 	return dialect.Statement{Text: q.statement.Slice(q.Whole) + " " + q.statement.Slice(q.Tail), Args: q.args}
 }
 
 // Shape returns a statement with the columns of the query and no rows.
 func (q *Query) Shape() dialect.Statement {
-	if q.grammar.NoRows != "" {
+	switch {
+	case q.grammar.NoRows != "" && q.Limited():
+		return q.grammar.Render(dialect.Join(" ", q.written(sqltext.Span{Start: q.Whole.Start, End: q.Limit.Span.Start}), dialect.Text(q.grammar.NoRows)))
+	case q.grammar.NoRows != "":
 		return dialect.Statement{Text: q.statement.Slice(q.Whole) + " " + q.grammar.NoRows, Args: q.args}
+	case q.Arms != nil:
+		return q.emptied()
 	}
 	return q.OverNoRows()
 }
@@ -106,10 +102,13 @@ func (q *Query) Within(condition dialect.SQL) dialect.Statement {
 // splice puts condition before the caller's own filter: of two bounds on a column, SQLite seeks by the first.
 func (q *Query) splice(sorting *dialect.Form, list, from, condition, ending dialect.SQL) dialect.SQL {
 	modifiers := sqltext.Span{Start: q.Head.Start + len("SELECT"), End: q.Head.End}
-	return dialect.Join(" ",
-		optional(sorting.Prefix), q.text(q.With), dialect.Text("SELECT"), optional(sorting.Hint), q.text(modifiers), list,
-		dialect.Clause("FROM", from), dialect.Clause("WHERE", dialect.And(condition, q.filter())),
-		q.text(q.Grouping), ending, q.text(q.Tail))
+	body := dialect.Join(" ", dialect.Text("SELECT"), optional(sorting.Hint), q.text(modifiers), list,
+		dialect.Clause("FROM", from), dialect.Clause("WHERE", dialect.And(condition, q.conditions, q.filter())),
+		q.text(q.Grouping))
+	if q.frame != nil {
+		return q.frame.around(q, body, ending)
+	}
+	return dialect.Join(" ", optional(sorting.Prefix), q.text(q.With), body, ending, q.text(q.Tail))
 }
 
 func (q *Query) filter() dialect.SQL {
@@ -121,7 +120,7 @@ func (q *Query) filter() dialect.SQL {
 
 // list spells out a lone star, so that a column added during the scan does not change its rows.
 func (q *Query) list() dialect.SQL {
-	if len(q.Items) > 1 || !q.Items[0].Star || len(q.Sources) > 1 || slices.Contains(q.outputs, Ref{}) {
+	if q.frame != nil || len(q.Items) > 1 || !q.Items[0].Star || len(q.Sources) > 1 || slices.Contains(q.outputs, Ref{}) {
 		return q.text(q.List)
 	}
 	columns := make([]dialect.SQL, len(q.outputs))
@@ -135,6 +134,8 @@ func (q *Query) list() dialect.SQL {
 func (q *Query) with(source int) dialect.SQL {
 	if q.Sources[source].Table != nil {
 		return nil
+	} else if q.frame != nil {
+		return q.text(q.frame.union.With)
 	}
 	return q.text(q.With)
 }
@@ -148,8 +149,10 @@ func (q *Query) Probe(column Ref) dialect.Probe {
 }
 
 // Highest returns a statement for the greatest value of a column among the query's rows that meet
-// a condition: first in its key form, then as it is.
+// a condition: first in its key form, then as it is. It reads the clock for itself.
 func (q *Query) Highest(column KeyColumn, condition dialect.SQL) dialect.Statement {
+	live := *q
+	q, live.edits = &live, nil
 	return q.grammar.Render(dialect.Join(" ", q.text(q.With),
 		dialect.Text("SELECT "+column.Form.Expression(column.SQL)+", "+column.SQL), dialect.Clause("FROM", q.text(q.From)),
 		dialect.Clause("WHERE", dialect.And(condition, dialect.Text(column.SQL+" IS NOT NULL"), q.filter())),

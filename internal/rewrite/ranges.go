@@ -95,7 +95,7 @@ func (c KeyColumn) isNotNull() dialect.SQL { return dialect.Text(c.SQL + " IS NO
 // directed takes op in the direction of the scan.
 func (c KeyColumn) directed(op string) string {
 	if c.Desc {
-		return map[string]string{">": "<", "<": ">", "<=": ">="}[op]
+		return map[string]string{">": "<", "<": ">", "<=": ">=", ">=": "<="}[op]
 	}
 	return op
 }

@@ -52,7 +52,7 @@ func (q *Query) resolve(name sqltext.Name) Ref {
 	var found Ref
 	for i, source := range q.Sources {
 		column := q.In(i, name[0].Name)
-		if source.Table == nil || column != (Ref{}) && found != (Ref{}) {
+		if source.Table == nil && (q.Merges || !q.tree.traces) || column != (Ref{}) && found != (Ref{}) {
 			return Ref{}
 		} else if column != (Ref{}) {
 			found = column
@@ -72,7 +72,7 @@ func (q *Query) SetColumns(columns []rowbuf.Column) {
 	for ; len(items) > 0 && !items[len(items)-1].Star && first < last; items, last = items[:len(items)-1], last-1 {
 		q.outputs[last-1], q.items[last-1] = q.resolve(items[len(items)-1].Column), items[len(items)-1]
 	}
-	if len(items) == 0 || slices.ContainsFunc(items, func(item sqltext.Item) bool { return !item.Star }) {
+	if q.nameClocks(q); len(items) == 0 || slices.ContainsFunc(items, func(item sqltext.Item) bool { return !item.Star }) {
 		return
 	}
 	qualifier := items[0].Column
@@ -81,6 +81,14 @@ func (q *Query) SetColumns(columns []rowbuf.Column) {
 	}
 	for i := first; i < last; i++ {
 		q.outputs[i] = q.resolve(append(slices.Clip(qualifier), sqltext.Ident{Name: columns[i].Name}))
+	}
+}
+
+// setOutputs is SetColumns for a block whose columns are known from its text.
+func (q *Query) setOutputs(columns []output) {
+	q.columns, q.outputs, q.items = nil, nil, nil
+	for _, c := range columns {
+		q.columns, q.outputs, q.items = append(q.columns, rowbuf.Column{Name: c.name}), append(q.outputs, c.ref), append(q.items, c.item)
 	}
 }
 
@@ -148,6 +156,6 @@ func (q *Query) sortedAs(source int, c dialect.IndexColumn) KeyColumn {
 // mayRestrict is false only if no condition of the query can be on the column.
 func (q *Query) mayRestrict(ref Ref) bool {
 	conditions := strings.ToLower(q.statement.Slice(q.Where))
-	return len(q.Sources) > 1 || q.Nested || q.Tables[ref.Source].View || !q.Grouping.Empty() ||
+	return len(q.Sources) > 1 || q.Nested || !q.spliced || q.Tables[ref.Source].View || !q.Grouping.Empty() ||
 		strings.Contains(conditions, strings.ToLower(ref.Name)) || strings.Contains(conditions, "``")
 }

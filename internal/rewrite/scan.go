@@ -29,6 +29,9 @@ type Scan struct {
 	anyOrder bool
 	sorting  dialect.Form
 	inline   bool
+	echoes   []echo
+	// behind finds the bounds in its place, if it is not nil.
+	behind *Scan
 }
 
 // Window is a further condition on one column.
@@ -57,9 +60,12 @@ func (q *Query) Scan(key Key, window Window) *Scan {
 			s.sorting = *column.Form
 		}
 	}
-	if key.Unique {
+	if s.behind = s.findBehind(); !q.spliced {
+		return s
+	} else if key.Unique {
 		s.selectKey()
 	}
+	s.echoes = q.echoes(Ref{key.Source, key.Columns[0].Name})
 	s.inline = q.spelledByProtocol() && window.Condition.Inlines()
 	return s
 }
@@ -153,8 +159,10 @@ func (s *Scan) Chunk(after, through []any, limit int64) []dialect.Statement {
 	if settled <= s.pivot && (s.index == nil || s.backwards()) {
 		limit = 0
 	}
+	echoed := *s
+	echoed.query = s.echoed(after, through)
 	for _, condition := range conditions {
-		statements = append(statements, render(s.chunk(condition, settled, limit)))
+		statements = append(statements, render(echoed.chunk(condition, settled, limit)))
 	}
 	return statements
 }
@@ -163,6 +171,12 @@ func (s *Scan) Chunk(after, through []any, limit int64) []dialect.Statement {
 func (s *Scan) Bare() *Scan {
 	bare := *s
 	bare.sorting, bare.index = dialect.Form{}, nil
+	if s.behind != nil {
+		bare.behind = s.behind.Bare()
+	}
+	if s.query.frame != nil {
+		bare.query = s.query.alone()
+	}
 	return &bare
 }
 
@@ -178,7 +192,9 @@ func (s *Scan) Sample(near []any) string {
 	if s.Unique {
 		limit = 1
 	}
-	return s.query.grammar.Render(s.chunk(condition, 0, limit)).Text
+	echoed := *s
+	echoed.query = s.echoed(near, near)
+	return s.query.grammar.Render(echoed.chunk(condition, 0, limit)).Text
 }
 
 func (s *Scan) chunk(condition dialect.SQL, settled int, limit int64) dialect.SQL {
@@ -188,11 +204,13 @@ func (s *Scan) chunk(condition dialect.SQL, settled int, limit int64) dialect.SQ
 	}
 	if ending = dialect.Join(", ", ending, s.ties); s.anyOrder {
 		ending = nil
+	} else if s.query.frame != nil {
+		ending = s.query.byPlace()
 	}
 	if limit > 0 {
 		ending = dialect.Join(" ", ending, s.query.grammar.Limit(dialect.Bind(limit), nil))
 	}
-	return s.query.splice(&s.sorting, s.list, s.from(), dialect.And(condition, s.window), ending)
+	return s.query.splice(&s.sorting, s.list, s.from(s.query), dialect.And(condition, s.window), ending)
 }
 
 func (s *Scan) orderBy(settled int, backwards bool) dialect.SQL {
@@ -218,10 +236,16 @@ func (s *Scan) each(text func(int, KeyColumn) string) dialect.SQL {
 	return dialect.Text(strings.Join(texts, ", "))
 }
 
+func (s *Scan) keyList() dialect.SQL {
+	return s.each(func(i int, c KeyColumn) string {
+		return fmt.Sprintf("%s AS splitsql_key_%d", c.Form.Expression(c.SQL), i)
+	})
+}
+
 // keys selects from the driving source alone, which an index can answer by itself.
 func (s *Scan) keys(list, condition, ending dialect.SQL) dialect.SQL {
 	return dialect.Join(" ", dialect.Text("SELECT"), optional(s.sorting.Hint), list,
-		dialect.Clause("FROM", s.source()),
+		dialect.Clause("FROM", s.source(s.query)),
 		dialect.Clause("WHERE", dialect.And(condition, s.bounds)), ending)
 }
 
@@ -234,16 +258,16 @@ func (s *Scan) render(sql dialect.SQL) dialect.Statement {
 
 // one returns a statement for the key that follows so many others.
 func (s *Scan) one(condition, order, skip dialect.SQL) dialect.Statement {
-	list := s.each(func(i int, c KeyColumn) string {
-		return fmt.Sprintf("%s AS splitsql_key_%d", c.Form.Expression(c.SQL), i)
-	})
-	statement := s.render(s.keys(list, condition, dialect.Join(" ", order, s.query.grammar.Limit(dialect.Text("1"), skip))))
+	statement := s.render(s.keys(s.keyList(), condition, dialect.Join(" ", order, s.query.grammar.Limit(dialect.Text("1"), skip))))
 	statement.Text = strings.TrimPrefix(s.sorting.Prefix+" "+statement.Text, " ")
 	return statement
 }
 
 // Last returns a statement for a key that no row is beyond. If it finds none, there is no row.
 func (s *Scan) Last() dialect.Statement {
+	if s.behind != nil {
+		return s.behind.Last()
+	}
 	wide := *s
 	if s.pivot >= 0 {
 		wide.bounds = s.outline
@@ -253,6 +277,9 @@ func (s *Scan) Last() dialect.Statement {
 
 // Walk returns a statement for the key of the nth row of a range, if it has so many.
 func (s *Scan) Walk(after, through []any, n int64) dialect.Statement {
+	if s.behind != nil {
+		return s.behind.Walk(after, through, n)
+	}
 	conditions := s.conditions(after, through)
 	costly := s.query.grammar.ComputesSkippedRows && slices.ContainsFunc(s.Columns, func(c KeyColumn) bool { return c.Form.Select != nil })
 	if len(conditions) == 0 || len(conditions) == 1 && !costly {
@@ -271,6 +298,9 @@ func (s *Scan) Walk(after, through []any, n int64) dialect.Statement {
 
 // Cover returns a query with a row for each row of the source that the chunks will pass over.
 func (s *Scan) Cover() dialect.Statement {
+	if s.behind != nil {
+		return s.behind.Cover()
+	}
 	free := *s
 	free.index = nil // for a forced index MySQL makes no estimate
 	return s.render(free.keys(dialect.Text("1"), nil, nil))
@@ -278,6 +308,9 @@ func (s *Scan) Cover() dialect.Statement {
 
 // Count returns a statement that counts the rows of Cover, up to most if that is above 0.
 func (s *Scan) Count(most int64) dialect.Statement {
+	if s.behind != nil {
+		return s.behind.Count(most)
+	}
 	var ending dialect.SQL
 	if most > 0 {
 		ending = dialect.Join(" ", dialect.Text("ORDER BY (SELECT 1)"), s.query.grammar.Limit(dialect.Bind(most), nil))

@@ -17,7 +17,7 @@ func (s *Scan) Repeatable() *Scan { return s.breakTies(true) }
 func (s *Scan) RoughlyRepeatable() *Scan { return s.breakTies(false) }
 
 func (s *Scan) breakTies(all bool) *Scan {
-	if s.Unique {
+	if s.Unique || s.query.frame != nil {
 		return s
 	}
 	q, sorted := s.query, map[Ref]bool{{}: true}
@@ -110,7 +110,7 @@ func (q *Query) spellings() (terms []dialect.SQL) {
 // Unless strict, any primary key passes for enough.
 func (q *Query) identifying(strict bool) (refs []Ref, enough bool) {
 	switch {
-	case q.Distinct:
+	case q.Distinct, q.Expands:
 		return nil, false
 	case len(q.GroupBy) > 0:
 		for _, term := range q.GroupBy {

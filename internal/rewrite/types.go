@@ -16,7 +16,7 @@ func (q *Query) stored(source int) bool {
 
 // storedOutput reports whether a column of the result is certainly one of a table.
 func (q *Query) storedOutput(i int) bool {
-	return q.outputs[i] != Ref{} && q.stored(q.outputs[i].Source)
+	return q.frame == nil && q.outputs[i] != Ref{} && q.stored(q.outputs[i].Source)
 }
 
 // spelledByProtocol reports whether the plain query is answered in text, and one bound argument
@@ -46,7 +46,7 @@ func (q *Query) buffered(i int) bool {
 
 // MayBuffer reports whether the types of some columns depend on whether the plan has a temporary table.
 func (q *Query) MayBuffer() bool {
-	if !q.Distinct && len(q.GroupBy) == 0 && len(q.OrderBy) == 0 {
+	if q.frame != nil || !q.summarises() && len(q.OrderBy) == 0 {
 		return false
 	}
 	for i := range q.columns {

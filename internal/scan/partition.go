@@ -45,7 +45,7 @@ func (c *Call) Partition(ctx context.Context, n int, page Page) (parts []*checkp
 	case r.Snapshot == session.Required:
 		return nil, nil, fmt.Errorf("%w: the parts of Partition are read separately; drop SnapshotRequired", fault.ErrNoSnapshot)
 	}
-	r.Snapshot, r.Keyed, r.ChunkRows = session.Off, true, 1
+	r.Snapshot, r.Keyed, r.Divided, r.ChunkRows = session.Off, true, true, 1
 	if page.From != nil {
 		from, err := checkpoint.Decode(page.From.Checkpoint)
 		if err == nil {

@@ -46,7 +46,7 @@ func (p *Prepared) secure(ctx context.Context) error {
 	plan, r := p.Plan, &p.call.Request
 	renewed, err := p.sessions.Secure(ctx, plan.Needs, r.Explain)
 	if err == nil && renewed && r.From == nil {
-		plan.Work.Spans, err = chunker.Extent(ctx, p.sessions.Lead(), plan.Scan)
+		plan.Work.Spans, err = plan.Extent(ctx, p.sessions.Lead())
 	}
 	if err != nil {
 		return err
@@ -64,9 +64,12 @@ func (p *Prepared) Close() { p.sessions.Close() }
 func (p *Prepared) Start(within engine.Scope) *Running {
 	plan := p.Plan
 	var job engine.Job
-	if plan.Strategy == checkpoint.ByPage {
+	switch {
+	case plan.Arms != nil:
+		job = chunker.ByArms(plan.Arms, plan.Size)
+	case plan.Strategy == checkpoint.ByPage:
 		job = chunker.ByPage(plan.Query, p.call.Request.Spec.Pages, plan.Size)
-	} else {
+	default:
 		job = chunker.ByKey(plan.Scan, len(plan.Columns), plan.Size)
 	}
 	job.Work, job.Columns, job.Ordered = plan.Work, plan.Columns, plan.Ordered

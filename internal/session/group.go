@@ -51,6 +51,8 @@ type Needs struct {
 	Private bool
 	// Snapshot is true if the bounds mean nothing outside the anchor's snapshot.
 	Snapshot bool
+	// OneMoment is true if the chunks should see one state of the data, even if that leaves one worker.
+	OneMoment bool
 }
 
 // Group is the sessions of one scan. One goroutine prepares it; after that it is safe for concurrent use.

@@ -20,6 +20,10 @@ func (g *Group) Secure(ctx context.Context, needs Needs, dry bool) (renewed bool
 	switch {
 	case g.config.Snapshot == Required && !g.Shared():
 		return true, g.pin(ctx, g.lead.session, dry)
+	case needs.OneMoment && !g.Shared():
+		g.most, g.limit = 1, "its chunks must see one moment, so one connection reads them; set SnapshotRequired or SnapshotOff for more"
+		g.shared.Store(true)
+		return true, g.begin(ctx, g.lead.session)
 	case needs.Snapshot:
 		return false, g.require(ctx, g.lead.session)
 	}

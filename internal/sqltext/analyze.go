@@ -15,7 +15,7 @@ func Analyze(text string, syn Syntax) *Statement {
 
 // Inspect reads the definition of a view: a query, or CREATE VIEW ... AS and a query. It sets
 // Refusal if two runs over the same data could give different rows, or if it cannot tell. It
-// fills Tables and Functions, and leaves Select nil.
+// fills Tables, Functions, Fickle and Body, and leaves Select nil.
 func Inspect(definition string, syn Syntax) *Statement {
 	var p parser
 	return p.analyze(definition, syn, true)
@@ -98,12 +98,15 @@ type parser struct {
 	// sel describes the top-level query. It is nil for a view.
 	sel *Select
 
-	ctes              map[string][]Ident // those in scope, innermost last, by key
+	ctes              map[string][]*cte // those in scope, innermost last, by key
 	tables, functions nameSet
 	assumed           map[Call]bool
+	// cteAt is that of reading. cteSources has the CTE of each of sel.Sources that is one.
+	cteAt, cteSources map[int]*cte
 	// optional holds ranges of sel.Sources that are on the optional side of a join.
 	optional [][2]int
 	inList   bool // the top-level select list is being read
+	again    bool // a Block is being read, whose CTEs are already known
 	policy   bool // the text is a row security policy
 	partial  bool // see AnalyzePartial
 }
@@ -125,7 +128,9 @@ func (p *parser) analyze(text string, syn Syntax, view bool) *Statement {
 	}
 	s := p.stmt
 	s.Tables, s.Functions, s.Refusal = p.tables.names, p.functions.names, p.problem
+	s.TableUses, s.reading = p.tables.uses, reading{p.tokens, p.cteAt}
 	if s.Refusal == "" {
+		p.resolveCTEs()
 		s.Select = p.sel
 	}
 	if s.Select != nil {
@@ -155,6 +160,7 @@ func (p *parser) statement(view bool) {
 	if view {
 		where = placeDerived
 		lo, hi = p.viewQuery(hi)
+		p.stmt.Body = p.span(lo, hi)
 	} else {
 		p.sel = &Select{}
 	}
@@ -197,7 +203,8 @@ func (p *parser) viewQuery(end int) (lo, hi int) {
 // nameSet is a list of distinct names, in the order of their arrival.
 type nameSet struct {
 	names []Name
-	seen  map[string]bool
+	uses  []int
+	place map[string]int
 }
 
 // add tells names apart by their exact spelling, since case can matter outside PostgreSQL too.
@@ -211,12 +218,13 @@ func (s *nameSet) add(n Name) {
 		}
 		key = b.String()
 	}
-	if s.seen[key] {
+	if i, seen := s.place[key]; seen {
+		s.uses[i]++
 		return
 	}
-	if s.seen == nil {
-		s.seen = map[string]bool{}
+	if s.place == nil {
+		s.place = map[string]int{}
 	}
-	s.seen[key] = true
-	s.names = append(s.names, n)
+	s.place[key] = len(s.names)
+	s.names, s.uses = append(s.names, n), append(s.uses, 1)
 }

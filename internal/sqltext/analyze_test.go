@@ -6,8 +6,8 @@ import (
 	"testing"
 )
 
-// verdicts lists statements by what must come of them: "split" with no unknown function, "writes",
-// or part of the refusal of a read. Each line starts with the flavors that it is for: p for
+// verdicts lists statements by what must come of them: "split" with no unknown function, "clock",
+// "fickle", "writes", or part of the refusal of a read. Each line starts with the flavors that it is for: p for
 // PostgreSQL, m for MySQL, l for SQLite, s for SQL Server and x for Standard.
 var verdicts = map[string]string{
 	"split": `
@@ -16,6 +16,11 @@ var verdicts = map[string]string{
 		pml  SELECT (SELECT v FROM u ORDER BY id LIMIT 1) FROM t
 		pmls SELECT * FROM (SELECT id, rank() OVER (ORDER BY g) r, sum(g) OVER () s FROM t) s
 		pmls SELECT CAST(a AS varchar(10)), CAST(b AS numeric(10,2)), t.update, 1 AS rownum FROM t
+		pmls SELECT id, sum(g) OVER () FROM t GROUP BY id, g
+		pmls SELECT id FROM t WINDOW w AS (ORDER BY g)
+		pms  SELECT * FROM t ORDER BY id OFFSET 3 ROWS
+		pmls SELECT a FROM t UNION ALL SELECT a FROM t
+		p    SELECT 1 + unnest(a) FROM t, generate_series(1, a) x
 		pmls SELECT id, count(*) FROM t GROUP BY id HAVING max(a) > 1
 		pl   SELECT id, count(*) FILTER (WHERE a > 1) FROM t GROUP BY id
 		pm   SELECT extract(year FROM d), trim(BOTH 'x' FROM v), substring(v FROM 1 FOR 2), repeat(md5(v), 2) FROM t
@@ -79,18 +84,16 @@ var verdicts = map[string]string{
 		l    SELECT max(coalesce(a, b)) FROM t`,
 	"HAVING without": `
 		pmls SELECT 1 FROM t HAVING 1 = 1`,
-	"needs rows of other chunks": `
-		pmls SELECT id, sum(g) OVER () FROM t GROUP BY id, g
-		pmls SELECT id FROM t ORDER BY mine(g) OVER w
-		pmls SELECT id FROM t WINDOW w AS (ORDER BY g)`,
-	"applies to the whole result": `
+	"without ORDER BY takes whichever": `
 		pml SELECT * FROM t LIMIT 1
-		pms SELECT * FROM t ORDER BY id OFFSET 3 ROWS
-		pm  SELECT * FROM t FETCH FIRST 3 ROWS ONLY
-		s   SELECT DISTINCT TOP 3 * FROM t`,
-	"combines whole results": `
-		pmls SELECT a FROM t UNION ALL SELECT a FROM t
-		pmls (SELECT a FROM t) EXCEPT (SELECT a FROM t)`,
+		pm  SELECT * FROM t FETCH FIRST 3 ROWS ONLY`,
+	"has more than a number": `
+		pml SELECT * FROM t ORDER BY id LIMIT 1 + 1
+		pm  SELECT * FROM t ORDER BY id FETCH FIRST 3 ROWS WITH TIES`,
+	"applies to the whole result": `s SELECT DISTINCT TOP 3 * FROM t`,
+	"compare whole results":       `pmls (SELECT a FROM t) EXCEPT (SELECT a FROM t)`,
+	"UNION compares":              `pmls SELECT a FROM t UNION ALL SELECT a FROM t UNION SELECT 1`,
+	"of a UNION ALL together":     `pmls SELECT a FROM t UNION ALL SELECT a FROM t ORDER BY a`,
 	"ROLLUP, CUBE": `
 		pms SELECT a FROM t GROUP BY a, ROLLUP (b)
 		ms  SELECT a FROM t GROUP BY a WITH ROLLUP
@@ -103,7 +106,8 @@ var verdicts = map[string]string{
 	"subquery without ORDER BY": `
 		pml SELECT (SELECT a FROM u LIMIT 1) FROM t
 		pml SELECT * FROM t JOIN u ON a IN ((SELECT a FROM u LIMIT 1) UNION SELECT 1)`,
-	"depends on the order of rows": `
+	"depends on the order of rows": `pmls SELECT (SELECT row_number() OVER () FROM u) FROM t`,
+	"fickle": `
 		pmls SELECT * FROM (SELECT row_number() OVER (ORDER BY a) n FROM t) s
 		pmls SELECT * FROM (SELECT sum(a) OVER (ORDER BY a ROWS 1 PRECEDING) n FROM t) s
 		pmls SELECT * FROM (SELECT sum(a) OVER w FROM t WINDOW w AS (ROWS 1 PRECEDING)) s`,
@@ -113,22 +117,27 @@ var verdicts = map[string]string{
 		pmls SELECT (SELECT max(t.id) FROM t x) FROM t
 		pmls SELECT (SELECT max((SELECT t.id)) FROM u) FROM t
 		pl   SELECT (SELECT count(*) FILTER (WHERE t.id > 1) FROM u) FROM t`,
-	"pass the time as an argument": `
+	"clock": `
 		pmls SELECT * FROM t WHERE a IN (SELECT a FROM u WHERE d < CURRENT_TIMESTAMP)
 		pm   SELECT now() FROM t
 		pm   SELECT localtime(3) FROM t
 		p    SELECT pg_catalog.now() FROM t
-		p    SELECT age(d) FROM t
-		p    SELECT * FROM t WHERE d > ' Yesterday 10:00'
-		p    SELECT * FROM t WHERE d <@ $$[today,)$$
-		p    SELECT ('now'::text)::date FROM t
 		m    SELECT unix_timestamp() FROM t
 		m    SELECT utc_date FROM t
 		l    SELECT date() FROM t
 		l    SELECT strftime('%s') FROM t
-		l    SELECT unixepoch('subsec') FROM t
-		l    SELECT julianday(coalesce(d, 'NOW')) FROM t
+		l    SELECT datetime('NOW', '-1 day') FROM t
 		s    SELECT getdate() FROM t`,
+	"pass the time as an argument": `
+		p    SELECT * FROM t WHERE d > ' Yesterday 10:00'
+		p    SELECT * FROM t WHERE d <@ $$[today,)$$
+		p    SELECT ('now'::text)::date FROM t
+		l    SELECT unixepoch('subsec') FROM t
+		l    SELECT julianday(coalesce(d, 'NOW')) FROM t`,
+	"moves while the statement runs": `
+		p SELECT clock_timestamp() FROM t
+		m SELECT sysdate() FROM t`,
+	"age(CURRENT_DATE": `p SELECT age(d) FROM t`,
 	"another value on each run": `
 		pl SELECT * FROM t ORDER BY random()
 		p  SELECT pg_backend_pid() FROM t
@@ -147,8 +156,6 @@ var verdicts = map[string]string{
 		p    SELECT (t.*) FROM t
 		p    SELECT t.* x FROM t`,
 	"DISTINCT ON compares": `p SELECT DISTINCT ON (a) * FROM t`,
-	"makes several rows":   `p SELECT 1 + unnest(a) FROM t`,
-	"function in FROM":     `pls SELECT * FROM t, f(1) x`,
 	"TABLESAMPLE":          `pms SELECT * FROM t TABLESAMPLE SYSTEM (1)`,
 	"FOR SYSTEM_TIME":      `ms SELECT * FROM t FOR SYSTEM_TIME ALL`,
 	"PIVOT reshapes":       `s SELECT * FROM t PIVOT (sum(a) FOR b IN ([x])) p`,
@@ -172,7 +179,11 @@ func TestVerdicts(t *testing.T) {
 				ok := !s.Writes && strings.Contains(s.Refusal, want)
 				switch want {
 				case "split":
-					ok = s.Select != nil && len(s.Functions) == 0
+					ok = s.Select != nil && len(s.Functions)+len(s.Clocks)+len(s.Fickle) == 0
+				case "clock":
+					ok = s.Select != nil && len(s.Clocks) == 1
+				case "fickle":
+					ok = s.Select != nil && len(s.Fickle) == 1
 				case "writes":
 					ok = s.Writes && s.Refusal != ""
 				}

@@ -3,7 +3,7 @@ package sqltext
 import "strings"
 
 // checkCalls refuses whatever gives another value on another run, at any depth, and collects the
-// functions that are not known.
+// clocks and the functions that are not known.
 func (p *parser) checkCalls(lo, hi int) {
 	dateEnd := 0 // the end of the outermost open call of a SQLite date function
 	for i := lo; i < hi; i++ {
@@ -11,7 +11,7 @@ func (p *parser) checkCalls(lo, hi int) {
 		case kindVariable:
 			p.refuse("a variable belongs to one connection; pass its value as an argument")
 		case kindString:
-			if i < dateEnd && p.isSQLiteNow(i) || p.is(Postgres) && p.isPostgresNow(i) {
+			if i < dateEnd && p.isSQLiteNow(i) && !p.list[i].notCall || p.is(Postgres) && p.isPostgresNow(i) {
 				p.refuse(clockReason(p.written(i)))
 			}
 		case kindWord, kindLabel, kindQuoted:
@@ -32,7 +32,9 @@ func (p *parser) checkCalls(lo, hi int) {
 
 func (p *parser) checkWord(i int, inDate bool) {
 	switch w := p.at(i); {
-	case p.role(i) == roleClock, inDate && p.isSQLiteNow(i):
+	case p.role(i) == roleClock:
+		p.clock(w, i, i+1)
+	case inDate && p.isSQLiteNow(i):
 		p.refuse(clockReason(p.written(i)))
 	case w == "rownum" && p.is(MySQL):
 		p.refuse("ROWNUM counts the rows of the whole result; count them as you read")
@@ -97,8 +99,12 @@ func (p *parser) checkCall(lo, hi int) {
 	case class == classUnknown:
 		p.functions.add(p.name(lo, hi))
 	case p.problem != "", p.policy && name == "current_setting":
+	case p.is(SQLite) && sqliteDates[name] > 0:
+		p.sqliteClock(name, hi)
+	case p.is(Postgres) && p.defaultsToNow(name, hi):
+		p.refuse("age() of one value reads the clock; write age(CURRENT_DATE, value)")
 	case class == classClock, p.defaultsToNow(name, hi):
-		p.refuse(clockReason(name + "()"))
+		p.clockCall(name, lo, hi)
 	case class == classVolatile:
 		p.refuse(name + "() gives another value on each run or connection; pass the value as an argument, or compute it after reading")
 	}

@@ -96,7 +96,9 @@ func (p *parser) isOffset(i int) bool {
 
 // checkClauses refuses the clauses that cannot be split where s stands.
 func (p *parser) checkClauses(c *clauses, s *scope) {
-	if c.has(clauseLimit) {
+	if c.has(clauseLimit) && s.place == placeTop {
+		p.limit(c[clauseLimit], s)
+	} else if c.has(clauseLimit) {
 		p.picksRows(strings.ToUpper(p.at(c[clauseLimit].keyword)), wholeResult, s)
 	}
 	if c.has(clauseFor) {
@@ -110,18 +112,8 @@ func (p *parser) checkClauses(c *clauses, s *scope) {
 	if o := c[clauseOption]; c.has(clauseOption) && (p.at(o.lo) != "(" || p.next(o.lo) != o.hi) {
 		p.unknown(o.keyword)
 	}
-	if s.place != placeTop {
-		for i := c[clauseWindow].lo; i < c[clauseWindow].hi; i = p.next(i) {
-			if p.at(i) == "(" && p.windowHas(i, "rows") {
-				p.dependsOnOrder(i, s)
-			}
-		}
-		return
-	}
-	if c.has(clauseWindow) {
-		p.refuse(reasonWindow)
-	}
-	if c.has(clauseHaving) && !s.grouped {
+	p.namedWindows(c[clauseWindow], s)
+	if s.place == placeTop && c.has(clauseHaving) && !s.grouped {
 		p.refuse("HAVING without GROUP BY treats all rows as one group; use WHERE, or group by the key")
 	}
 }

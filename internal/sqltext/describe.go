@@ -2,7 +2,7 @@ package sqltext
 
 // describe fills sel from the top-level query, whose SELECT is at first.
 func (p *parser) describe(first int, list part, c *clauses, s *scope) {
-	if !s.hasFrom {
+	if !s.hasFrom && !p.again {
 		p.refuse(reasonNoFrom)
 	}
 	if list.lo >= list.hi {
@@ -16,7 +16,9 @@ func (p *parser) describe(first int, list part, c *clauses, s *scope) {
 	sel.Head, sel.List = p.span(first, list.lo), p.span(list.lo, list.hi)
 	sel.From, sel.Where, sel.Order = body(clauseFrom), body(clauseWhere), body(clauseOrder)
 	if s.grouped {
-		sel.Grouping = p.span(c[clauseGroup].keyword, max(c[clauseGroup].hi, c[clauseHaving].hi))
+		sel.Grouping = p.span(c[clauseGroup].keyword, max(c[clauseGroup].hi, c[clauseHaving].hi, c[clauseWindow].hi))
+	} else if c.has(clauseWindow) {
+		sel.Grouping = p.span(c[clauseWindow].keyword, c[clauseWindow].hi)
 	}
 	if tail := c[clauseOption]; c.has(clauseOption) {
 		sel.Tail = p.span(tail.keyword, tail.hi)
@@ -27,6 +29,8 @@ func (p *parser) describe(first int, list part, c *clauses, s *scope) {
 	}
 	if c.has(clauseWhere) {
 		p.filters(c[clauseWhere].lo, c[clauseWhere].hi)
+		p.links(c[clauseWhere].lo, c[clauseWhere].hi, false, -1)
+		p.existences(c[clauseWhere].lo, c[clauseWhere].hi)
 	}
 	for lo, hi := range p.entries(c[clauseGroup].lo, c[clauseGroup].hi) {
 		p.checkGroupTerm(lo, hi, s)

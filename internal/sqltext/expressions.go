@@ -11,7 +11,7 @@ func (p *parser) expressions(lo, hi int, s *scope) {
 		case w == "select", w == ";", w == "qualify" && p.endsOperand(i-1), w == "procedure" && p.is(MySQL):
 			p.unknown(i)
 		case w == "over" && p.isWindow(i) && s.place == placeTop:
-			p.refuse(reasonWindow)
+			p.window(i, s)
 		case w == "in" && p.is(SQLite) && p.isIdent(i+1):
 			p.inTable(i + 1)
 		case p.at(i+1) == "(" && p.isName(i):
@@ -36,17 +36,11 @@ func (p *parser) expressionQuery(i int, inner bool) {
 // inTable reads the table of SQLite's "x IN table".
 func (p *parser) inTable(i int) {
 	if end := p.nameEnd(i); p.at(end) != "(" {
-		p.noteTable(p.name(i, end))
+		p.noteTable(i, end)
 	}
 	if p.sel != nil {
 		p.sel.Nested = true
 	}
-}
-
-// isWindow tells the keyword OVER at i from an alias of that name.
-func (p *parser) isWindow(i int) bool {
-	return (p.at(i-1) == ")" || p.at(i-1) == "nulls" || p.reads(i-2, "from", "first") || p.reads(i-2, "from", "last")) &&
-		(p.at(i+1) == "(" || p.isIdent(i+1))
 }
 
 // call judges the call whose name ends at i by the query that it stands in.
@@ -65,7 +59,7 @@ func (p *parser) call(i int, s *scope) {
 	switch {
 	case !aggregate:
 		if s.place == placeTop && classify(name, p.syn.Flavor) == classSet {
-			p.refuse(name + "() makes several rows of one; call it in a subquery, or expand the value after reading")
+			p.sel.Expands = true
 		}
 	case s.place != placeTop:
 		p.innerAggregate(i+1, end, s)
@@ -90,19 +84,6 @@ func (p *parser) callEnd(i int) (end int, aggregate bool) {
 		end, aggregate = p.next(end+1), true
 	}
 	return end, aggregate
-}
-
-// windowHas reports whether the window in the parenthesis at i has the keyword.
-func (p *parser) windowHas(i int, keyword string) bool {
-	lo, hi := p.inside(i)
-	return p.find(lo, hi, keyword) < hi
-}
-
-// dependsOnOrder judges an inner window, at i, whose values depend on how ties fall. The rule is that for LIMIT.
-func (p *parser) dependsOnOrder(i int, s *scope) {
-	if s.place == placeDerived || !p.windowHas(i, "order") {
-		p.refuse(reasonOrderWindow)
-	}
 }
 
 // innerAggregate judges an aggregate of a subquery by its arguments. SQL gives an aggregate to the

@@ -27,7 +27,14 @@ func (p *parser) from(lo, hi int, s *scope) {
 			p.unknown(i)
 			return
 		}
-		i = p.conditions(end, hi, s)
+		outer, joined := j.left || j.right || nested, -1
+		if j.left && !j.right && !nested && p.sourceCount() == first+1 {
+			joined = first
+		}
+		i = p.conditions(end, hi, s, outer, joined)
+		if s.place == placeTop && j.natural {
+			p.sel.Merges = true
+		}
 		nested = nested || j.left && i == end && !j.natural && !j.lateral && !p.is(SQLite)
 		if s.place == placeTop && (j.left || nested) {
 			p.optional = append(p.optional, [2]int{first, p.sourceCount()})
@@ -114,11 +121,15 @@ func (p *parser) joinAt(i int) (j join, end int) {
 	return join{}, i
 }
 
-// conditions reads any ON and USING clauses at i, and returns their end.
-func (p *parser) conditions(i, hi int, s *scope) int {
-	for i < hi {
+// conditions reads any ON and USING clauses at i, and returns their end. outer and joined are those
+// of a Link in the first; a later one may belong to any of the joins before it.
+func (p *parser) conditions(i, hi int, s *scope, outer bool, joined int) int {
+	for ; i < hi; outer, joined = true, -1 {
 		switch {
 		case p.reads(i, "using", "("):
+			if s.place == placeTop {
+				p.using(i+1, !outer)
+			}
 			if i = p.next(i + 1); p.at(i) == "as" && i+1 < hi {
 				i += 2
 			}
@@ -127,7 +138,9 @@ func (p *parser) conditions(i, hi int, s *scope) int {
 			for i = start; i < hi && !p.endsCondition(i); {
 				i = p.next(i)
 			}
-			p.expressions(start, i, s)
+			if p.expressions(start, i, s); s.place == placeTop {
+				p.links(start, i, outer, joined)
+			}
 		default:
 			return i
 		}
@@ -161,19 +174,24 @@ func (p *parser) source(lo, hi int, lateral bool, s *scope) int {
 		return lo
 	case p.get(i).query:
 		p.subquery(i, placeDerived)
-		end = p.next(i)
+		src.Inner, end = p.innerAt(i), p.next(i)
 	case p.at(i) == "(" && i == lo:
 		return p.joinGroup(i, hi, s)
 	case !p.isIdent(i):
 		return lo
 	case p.at(end) == "(":
-		src.Alias = p.ident(end - 1)
+		src.Alias, src.Lateral = p.ident(end-1), true
 		end = p.tableFunction(end, s)
 	default:
 		name := p.name(i, end)
 		src.Ref, src.Alias = p.span(i, end), name.Last()
-		if p.noteTable(name) {
+		if entry := p.noteTable(i, end); entry == nil {
 			src.Table = name
+		} else if s.place == placeTop {
+			if src.Inner = (&Inner{}); p.cteSources == nil {
+				p.cteSources = map[int]*cte{}
+			}
+			p.cteSources[len(p.sel.Sources)] = entry
 		}
 		if p.is(MySQL) && p.reads(end, "partition", "(") {
 			end = p.next(end + 1)
@@ -203,9 +221,6 @@ func (p *parser) joinGroup(i, hi int, s *scope) int {
 
 // tableFunction reads the arguments at i, and returns the end of the call.
 func (p *parser) tableFunction(i int, s *scope) int {
-	if s.place == placeTop {
-		p.refuse("a function in FROM would run again for each chunk; move it into a subquery, or store its rows in a table")
-	}
 	p.expressions(i, p.next(i), s)
 	if i = p.past(p.next(i), "with", "ordinality"); p.reads(i, "with", "(") {
 		return p.next(i + 1)
@@ -213,16 +228,26 @@ func (p *parser) tableFunction(i int, s *scope) int {
 	return i
 }
 
-// noteTable records a name that is read from, and reports whether it is a table or view and no CTE.
-func (p *parser) noteTable(name Name) bool {
-	if ctes := p.ctes[p.key(name[0])]; len(name) == 1 && len(ctes) > 0 {
-		if ctes[len(ctes)-1].Name != name[0].Name && !p.is(SQLite) {
-			p.refuse("a CTE is named in two spellings, which the server's settings may tell apart; use one spelling")
-		}
-		return false
+// noteTable records that the name [lo, hi) is read from. It returns its CTE, or nil for a table or view.
+func (p *parser) noteTable(lo, hi int) *cte {
+	if p.again {
+		return p.cteAt[lo]
 	}
-	p.tables.add(name)
-	return true
+	name := p.name(lo, hi)
+	ctes := p.ctes[p.key(name[0])]
+	if len(name) > 1 || len(ctes) == 0 {
+		p.tables.add(name)
+		return nil
+	}
+	entry := ctes[len(ctes)-1]
+	if entry.Name != name[0].Name && !p.is(SQLite) {
+		p.refuse("a CTE is named in two spellings, which the server's settings may tell apart; use one spelling")
+	}
+	if entry.uses++; p.cteAt == nil {
+		p.cteAt = map[int]*cte{}
+	}
+	p.cteAt[lo] = entry
+	return entry
 }
 
 func (p *parser) addSource(src Source, s *scope) {
@@ -253,7 +278,9 @@ func (p *parser) alias(i, hi int, src *Source) int {
 		return n + 1
 	}
 	p.list[n].notCall = true
-	src.Table = nil
+	if src.Table = nil; src.Inner != nil {
+		src.Inner.Names = p.namesAt(n + 1)
+	}
 	return p.next(n + 1)
 }
 

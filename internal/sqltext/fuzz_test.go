@@ -111,17 +111,25 @@ func checkSpans(t *testing.T, s *Statement) {
 	if sel == nil {
 		return
 	}
+	if within(sel.Whole, slices.Clone(sel.Arms)...); sel.Arms != nil {
+		for _, arm := range sel.Arms {
+			s.Block(arm)
+		}
+		return
+	}
 	if sel.Head.Empty() || sel.List.Empty() || sel.From.Empty() || len(sel.Items) == 0 || len(sel.Sources) == 0 {
 		t.Fatalf("%q: a part is missing from %+v", s.Text, sel)
 	}
 	within(all, sel.Whole, sel.Tail)
-	within(sel.Whole, sel.With, sel.Head, sel.List, sel.From, sel.Where, sel.Grouping, sel.Order)
+	within(sel.Whole, sel.With, sel.Head, sel.List, sel.From, sel.Where, sel.Grouping, sel.Order, sel.Limit.Span)
 	within(sel.From, spansOf(sel.Sources, func(s Source) Span { return s.Span })...)
 	within(sel.Where, spansOf(sel.Filters, func(f Filter) Span { return f.Span })...)
 	within(sel.Grouping, spansOf(sel.GroupBy, func(t Term) Span { return t.Span })...)
 	within(sel.Order, spansOf(sel.OrderBy, func(t Term) Span { return t.Span })...)
 	for _, src := range sel.Sources {
-		within(src.Span, src.Ref)
+		if within(src.Span, src.Ref); src.Inner != nil {
+			s.Block(src.Inner.Span)
+		}
 	}
 	for _, f := range sel.Filters {
 		within(f.Span, slices.Clone(f.Values)...)

@@ -94,6 +94,8 @@ func render(s *Statement) string {
 		r.add("tables", each(s.Tables, Name.String)...)
 	}
 	r.add("functions", each(s.Functions, Name.String)...)
+	r.add("clocks", each(s.Clocks, func(c Clock) string { return s.Slice(c.Span) })...)
+	r.add("fickle", each(s.Fickle, func(start int) string { return fmt.Sprint("at ", start) })...)
 	if s.Select != nil {
 		r.addSelect(s, s.Select)
 	}
@@ -125,6 +127,12 @@ func (r *report) addSelect(s *Statement, sel *Select) {
 	r.add("grouping", s.Slice(sel.Grouping))
 	r.add("group", each(sel.GroupBy, term)...)
 	r.add("order", each(sel.OrderBy, term)...)
+	r.add("limit", when(!sel.Limit.Span.Empty(), fmt.Sprintf("{%s} after {%s}", s.Slice(sel.Limit.Count), s.Slice(sel.Limit.Skip))))
+	r.add("links", each(sel.Links, func(l Link) string { return s.Slice(l.Span) + when(l.Outer, fmt.Sprint(" outer ", l.Joined)) })...)
+	r.add("arms", each(sel.Arms, s.Slice)...)
+	for _, w := range sel.Windows {
+		r.add("window", append([]string{"by"}, each(w.PartitionBy, term)...)...)
+	}
 	r.add("tail", s.Slice(sel.Tail))
 	r.add("may aggregate", when(sel.MayAggregate, "yes"))
 }

@@ -33,7 +33,8 @@ type token struct {
 	kind   kind
 	// query marks a parenthesis that holds a query.
 	query bool
-	// notCall marks a name that the parser found to be no function, though a parenthesis follows.
+	// notCall marks a name that the parser found to be no function, though a parenthesis follows, and
+	// a 'now' that it has noted as a Clock.
 	notCall bool
 }
 

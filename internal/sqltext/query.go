@@ -14,7 +14,11 @@ const (
 
 // scope is one SELECT.
 type scope struct {
-	place            place
+	place place
+	// start is the offset of its first token.
+	start            int
+	windows          map[string]int // the parenthesis of each named window
+	fickle           bool
 	grouped, ordered bool
 	hasFrom          bool
 	// The rest is kept for subqueries alone.
@@ -31,24 +35,27 @@ func (p *parser) query(lo, hi int, where place) {
 	if where == placeTop {
 		p.sel.With, p.sel.Whole = p.span(lo, i), p.span(lo, hi)
 	}
-	for {
+	var arms []run
+	for more := true; more; {
 		end := i
 		for end < hi && !p.isSetOperation(end) {
 			end = p.next(end)
 		}
-		if end < hi && where == placeTop {
-			p.refuse(strings.ToUpper(p.at(end)) + " combines whole results; run each side as a query of its own")
-		}
-		p.arm(i, end, where)
-		if end >= hi {
-			break
-		}
-		p.stmt.Compound = true
+		arms, more = append(arms, run{i, end}), end < hi
 		i = p.past(p.past(end+1, "all"), "distinct")
 	}
-	for _, id := range ctes {
-		stack := p.ctes[p.key(id)]
-		p.ctes[p.key(id)] = stack[:len(stack)-1]
+	if len(arms) > 1 {
+		if p.stmt.Compound = true; where == placeTop {
+			p.unionAll(arms)
+			p.sel.Nested, where = true, placeDerived
+		}
+	}
+	for _, arm := range arms {
+		p.arm(arm.lo, arm.hi, where)
+	}
+	for _, entry := range ctes {
+		stack := p.ctes[p.key(entry.Ident)]
+		p.ctes[p.key(entry.Ident)] = stack[:len(stack)-1]
 	}
 }
 
@@ -63,13 +70,12 @@ func (p *parser) isSetOperation(i int) bool {
 }
 
 // with reads a WITH clause if there is one, and returns its end and the CTEs that it put in scope.
-func (p *parser) with(lo, hi int) (end int, names []Ident) {
+func (p *parser) with(lo, hi int) (end int, names []*cte) {
 	if p.at(lo) != "with" {
 		return lo, nil
 	}
 	i := p.past(lo+1, "recursive")
 	recursive := i > lo+1 || p.is(SQLite) || p.is(SQLServer)
-	var bodies []int
 	for more := true; more; i = p.past(i, ",") {
 		as := i + 1
 		if p.at(as) == "(" {
@@ -81,7 +87,11 @@ func (p *parser) with(lo, hi int) (end int, names []Ident) {
 			break
 		}
 		p.list[i].notCall = true
-		names, bodies = append(names, p.ident(i)), append(bodies, body)
+		entry := &cte{Ident: p.ident(i), body: body}
+		if as > i+1 {
+			entry.columns = i + 1
+		}
+		names = append(names, entry)
 		i = p.searchAndCycle(p.next(body), hi)
 		more = p.at(i) == ","
 	}
@@ -90,13 +100,13 @@ func (p *parser) with(lo, hi int) (end int, names []Ident) {
 	if seesAll {
 		p.declare(names...)
 	}
-	for n, body := range bodies {
+	for _, entry := range names {
 		if recursive && !seesAll {
-			p.declare(names[n])
+			p.declare(entry)
 		}
-		p.subquery(body, placeDerived)
+		p.subquery(entry.body, placeDerived)
 		if !recursive {
-			p.declare(names[n])
+			p.declare(entry)
 		}
 	}
 	return min(i, hi), names
@@ -115,12 +125,12 @@ func (p *parser) searchAndCycle(i, hi int) int {
 	return min(i, hi)
 }
 
-func (p *parser) declare(ctes ...Ident) {
+func (p *parser) declare(ctes ...*cte) {
 	if p.ctes == nil {
-		p.ctes = map[string][]Ident{}
+		p.ctes = map[string][]*cte{}
 	}
-	for _, id := range ctes {
-		p.ctes[p.key(id)] = append(p.ctes[p.key(id)], id)
+	for _, entry := range ctes {
+		p.ctes[p.key(entry.Ident)] = append(p.ctes[p.key(entry.Ident)], entry)
 	}
 }
 
@@ -142,7 +152,7 @@ func (p *parser) arm(lo, hi int, where place) {
 		where = placeDerived
 	}
 	c := p.clauses(p.next(lo), hi)
-	s := &scope{place: where, grouped: c.has(clauseGroup), ordered: c.has(clauseOrder)}
+	s := &scope{place: where, start: p.span(lo, hi).Start, grouped: c.has(clauseGroup), ordered: c.has(clauseOrder)}
 	list := c[clauseList]
 	switch first {
 	case "select":
@@ -200,7 +210,7 @@ func (p *parser) head(lo, hi int, s *scope) int {
 	return hi
 }
 
-const wholeResult = "applies to the whole result; drop it and stop reading instead"
+const wholeResult = "applies to the whole result; write ORDER BY the key with OFFSET and FETCH"
 
 // picksRows judges a construct that keeps some rows and drops others by their order. atTop
 // completes the refusal for the top level.

@@ -12,11 +12,9 @@ const (
 	reasonTooDeep      = "the text is nested over 1,000 deep; flatten it"
 	reasonNotSelect    = "the statement is not a plain SELECT; only SELECT ... FROM is split"
 	reasonNoFrom       = "the query reads no table; only SELECT ... FROM is split"
-	reasonWindow       = "a window function needs rows of other chunks; compute it in a subquery for each row, or after reading"
 	reasonRollup       = "ROLLUP, CUBE and GROUPING SETS add totals over all chunks; group plainly and add up after reading"
 	reasonAggregate    = "an aggregate without GROUP BY needs all rows; group by the key, or add up after reading"
 	reasonOuter        = "an aggregate in a subquery takes no column of that subquery, so it may belong to the outer query; give it one, or compute it after reading"
-	reasonOrderWindow  = "a window function that depends on the order of rows could give each chunk other values; use rank(), or store that result in a table first"
 )
 
 func unknownSyntax(near string) string {
@@ -24,7 +22,7 @@ func unknownSyntax(near string) string {
 }
 
 func clockReason(what string) string {
-	return clip(what) + " reads the clock, which differs between chunks; pass the time as an argument"
+	return clip(what) + " reads the clock in a way that cannot be fixed for all chunks; pass the time as an argument"
 }
 
 // clip keeps a piece of the caller's text short enough for a message.

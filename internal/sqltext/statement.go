@@ -75,24 +75,40 @@ type Statement struct {
 	// Functions are the distinct functions, at any depth, that are not on the flavor's lists. They
 	// do not set Refusal, because a catalog may vouch for them. It is filled for refused statements too.
 	Functions []Name
+	// TableUses counts the places in which each of Tables is named.
+	TableUses []int
+	// Clocks are the uses of the statement's clock. A view's are refused.
+	Clocks []Clock
+	// Fickle has the start of each derived table, CTE or view whose windows depend on how ties fall.
+	// Two runs of one may differ, so each of its partitions must be read by only one chunk.
+	Fickle []int
 	// Assumed are the distinct calls, at any depth, that were taken for built-ins or columns.
 	Assumed []Call
 	// Comparisons are kept for MySQL alone, whose indexes convert a constant in ways of their own.
 	Comparisons []Comparison
 	Traits
+
+	// Body is the query of a view's definition, for Block.
+	Body    Span
+	reading reading
 }
 
 // Select is a query of an allowed shape:
 //
-//	Head List FROM From [WHERE Where] [Grouping] [ORDER BY Order] [Tail]
+//	Head List FROM From [WHERE Where] [Grouping] [ORDER BY Order] [Limit] [Tail]
+//
+// or else a UNION ALL, of which only Whole, With, Arms and Nested are set.
 type Select struct {
 	// Whole runs from the first token to the last before Tail and any semicolon.
 	Whole Span
 	// With is the WITH clause. Head runs from the token SELECT through its hints and modifiers.
 	With, Head Span
-	// List, From, Where and Order exclude their keywords. Grouping is GROUP BY and HAVING with theirs.
+	// List, From, Where and Order exclude their keywords. Grouping is GROUP BY, HAVING and WINDOW with theirs.
 	// Tail is SQL Server's OPTION (...).
 	List, From, Where, Grouping, Order, Tail Span
+	Limit                                    Limit
+	// Arms are the SELECTs of a UNION ALL, for Statement.Block.
+	Arms []Span
 
 	// Partial is true if it came from AnalyzePartial. Grouping then holds ORDER BY too, and GroupBy and
 	// OrderBy are empty. Its rows are not those of the source, so no key is unique among them.
@@ -110,6 +126,16 @@ type Select struct {
 	Filters []Filter
 	GroupBy []Term
 	OrderBy []Term
+	Windows []Window
+	// Links and Using tie columns of the sources together. Merges is true if there is a USING or a
+	// NATURAL, which makes one column of two.
+	Links  []Link
+	Using  []Using
+	Merges bool
+	// Exists are the subqueries that EXISTS tests in Where, for Statement.Block.
+	Exists []Span
+	// Expands is true if a function in List makes several rows of one.
+	Expands bool
 	// MayAggregate is true if List may hide an aggregate over all rows, which only the database can
 	// tell. A subquery's max(c) is one unless its own tables have c, and PostgreSQL's t.count is one
 	// unless t has such a column.
@@ -143,8 +169,10 @@ type Source struct {
 	Only bool
 	// Optional is true if an outer join can fill its columns with NULL.
 	Optional bool
-	// Lateral is true if it may refer to other sources.
+	// Lateral is true if it may refer to other sources, as any function in FROM may.
 	Lateral bool
+	// Inner is set for a CTE and a derived table.
+	Inner *Inner
 }
 
 // Filter is one AND term of a WHERE clause.
