@@ -13,7 +13,8 @@ import (
 
 // Options says how queries are split. The zero value suits most uses.
 type Options struct {
-	// Workers is the most connections that one cursor uses at once. 0 is 4.
+	// Workers is the most connections that one cursor uses at once. 0 is 4. A scan starts with one,
+	// and adds others while that makes it faster. With ChunkRows or MustSplit it starts with all.
 	Workers int
 
 	// Key names the columns to split on, each as "c" or "t.c", in place of the key that the catalog
@@ -25,6 +26,7 @@ type Options struct {
 	ChunkRows int
 
 	// Memory is the most bytes of rows that one cursor buffers, plus one row for each worker. 0 is 64 MiB.
+	// A cursor starts with about 2 MiB, and takes more as its rows are consumed.
 	Memory int64
 
 	// Guarantee says what a resume does with a chunk that was begun.
@@ -40,6 +42,13 @@ type Options struct {
 	// progress. 0 is 5, and -1 is never.
 	Retries int
 
+	// Throttle is called before each chunk, while its worker has no statement open. It blocks to
+	// pause the scan; its error ends the cursor. Several workers may call it at once, and it must
+	// return when its context ends. Unless ChunkRows is set, chunks are then kept to about 1 MiB and
+	// half a second. A query that is not split is one chunk, so it waits once, before it starts; set
+	// MustSplit to rule that out. A Connector throttles only the queries that it splits.
+	Throttle func(context.Context) error
+
 	// Dialect is the kind of database. If it is nil, it is found from the driver.
 	Dialect dialects.Dialect
 
@@ -52,7 +61,7 @@ func (o *Options) internal() scan.Options {
 	return scan.Options{
 		Workers: o.Workers, Key: o.Key, ChunkRows: o.ChunkRows, Memory: o.Memory, MustSplit: o.MustSplit, Retries: o.Retries,
 		Guarantee: checkpoint.Guarantee(o.Guarantee), Snapshot: session.Mode(o.Snapshot), Dialect: o.Dialect, Logger: o.Logger,
-		Announce: o.announce,
+		Announce: o.announce, Throttle: o.Throttle,
 	}
 }
 

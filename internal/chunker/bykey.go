@@ -20,7 +20,7 @@ func ByKey(scan *rewrite.Scan, columns int, size Size) engine.Job {
 		return scan.Chunk(span.After, span.Through, limit)
 	}
 	cutter := &keyCutter{scan: scan, exact: size.Fixed > 0}
-	job := engine.Job{Chunker: planned{statements, scan.Width() - columns}, Cutter: newSizer(size, cutter.cut)}
+	job := sized(planned{statements, scan.Width() - columns}, size, cutter.cut)
 	if scan.Unique {
 		job.KeyOf = scan.KeyOf
 	} else if scan.Marks() {

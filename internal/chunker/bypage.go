@@ -14,7 +14,7 @@ func ByPage(query *rewrite.Query, pages dialect.Pages, size Size) engine.Job {
 	statements := func(span checkpoint.Span, _ int64) []dialect.Statement {
 		return []dialect.Statement{PageStatement(query, pages, span)}
 	}
-	return engine.Job{Chunker: planned{statements: statements}, Cutter: newSizer(size, cutPages)}
+	return sized(planned{statements: statements}, size, cutPages)
 }
 
 // PageStatement returns the statement that reads a range of pages.

@@ -28,7 +28,7 @@ func Evenly(scan *rewrite.Scan, columns int, size Size, n int, last checkpoint.T
 		const margin = 1.1
 		cutter.rows, cutter.parts = max(1, WholeNumber(margin*size.Units/float64(n))), n
 	}
-	return engine.Job{Chunker: planned{statements, scan.Width() - columns}, Cutter: cutter}
+	return engine.Job{Chunker: planned{statements, scan.Width() - columns}, Cutter: cutter, Gathered: true}
 }
 
 // evenCutter is an engine.Cutter, and its own Quota. Walking the index can cost nearly as much as

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/splitsql/splitsql/internal/checkpoint"
 	"github.com/splitsql/splitsql/internal/dialect"
@@ -56,16 +57,18 @@ const (
 type cutFunc func(ctx context.Context, c dialect.Conn, rest checkpoint.Span, units int64) (cut, error)
 
 // sizer is an engine.Cutter that says how long the next chunk should be. It goes by bytes, since a
-// slow consumer spoils timings.
+// slow consumer spoils timings, and by time only where it is told to. It is an engine.Gauge too.
 type sizer struct {
-	cut     cutFunc
-	fixed   int64
-	workers int
+	cut   cutFunc
+	fixed int64
 	// total is the planner's estimate of the units.
 	total float64
 
 	// mu guards what follows, and the open quotas.
-	mu sync.Mutex
+	mu  sync.Mutex
+	aim engine.Aim
+	// speed is the units a second of the latest chunk, or 0. given counts the units of all quotas.
+	speed, given float64
 	// yield is the result's rows for each unit, and width the bytes in one of those.
 	// Until a chunk has been measured, a unit passes for a row.
 	yield, width float64
@@ -84,22 +87,46 @@ type sizer struct {
 type quota struct {
 	sizer       *sizer
 	units       int64
+	opened      time.Time
 	cut         cut
 	rows, bytes int64
 }
 
+// sized returns a job whose chunks are cut by a sizer.
+func sized(chunker engine.Chunker, size Size, cut cutFunc) engine.Job {
+	s := newSizer(size, cut)
+	job := engine.Job{Chunker: chunker, Cutter: s}
+	if size.Fixed == 0 {
+		job.Gauge = s
+	}
+	return job
+}
+
 func newSizer(size Size, cut cutFunc) *sizer {
 	const mostAtFirst = 2048
-	s := &sizer{cut: cut, fixed: size.Fixed, workers: size.Workers, total: size.Units, uncut: size.Units, yield: 1, width: float64(max(size.Width, 1)), ceiling: math.Inf(1)}
+	s := &sizer{cut: cut, fixed: size.Fixed, aim: engine.Aim{Readers: size.Workers}, total: size.Units, uncut: size.Units, yield: 1, width: float64(max(size.Width, 1)), ceiling: math.Inf(1)}
 	s.first = min(firstChunk/s.width, mostAtFirst)
 	s.reach = s.first
 	return s
 }
 
+func (s *sizer) Aim(aim engine.Aim) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.aim = aim
+}
+
+func (s *sizer) Progress() (cut, unread float64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.given, math.Abs(s.unread())
+}
+
 func (s *sizer) Next(bytes int64) engine.Quota {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	q := &quota{sizer: s, units: s.next(float64(bytes))}
+	q := &quota{sizer: s, units: s.next(float64(bytes)), opened: time.Now()}
+	s.given += float64(q.units)
 	s.uncut, s.open = s.uncut-float64(q.units), append(s.open, q)
 	return q
 }
@@ -111,8 +138,14 @@ func (s *sizer) next(bytes float64) int64 {
 	units := min(bytes/(s.yield*s.width), mostUnits)
 	// A chunk is at most a worker's share of all that is unread, so that the workers finish
 	// together. Past the estimated end, chunks grow again with the error of the estimate.
-	if s.workers > 1 {
-		units = min(units, max(math.Abs(s.unread())/float64(s.workers), units/8))
+	if s.aim.Readers > 1 {
+		units = min(units, max(math.Abs(s.unread())/float64(s.aim.Readers), units/8))
+	}
+	// The floor keeps slow round trips from wearing chunks down to nothing.
+	if s.aim.Longest > 0 && s.speed > 0 {
+		units = min(units, max(s.speed*s.aim.Longest.Seconds(), s.first/8))
+	} else if s.aim.Strict {
+		units = min(units, s.first)
 	}
 	units = max(1, min(units, s.reach, s.ceiling))
 	s.reach = max(s.reach, 3*units)
@@ -183,6 +216,7 @@ func (s *sizer) finished(q *quota) {
 		s.width = float64(q.bytes) / rows
 	}
 	s.ceiling *= 1.5
+	s.speed = units / time.Since(q.opened).Seconds()
 }
 
 // judge learns from a guessed chunk that was read to its end. Few rows may mean a gap in the keys, or

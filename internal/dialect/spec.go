@@ -35,6 +35,9 @@ type Spec struct {
 	Transient func(error) bool
 	// Private reports whether other connections of the pool have a database of their own. It may be nil.
 	Private func(ctx context.Context, c Conn) (bool, error)
+	// Working returns the age of each statement that the server is working on for this account, and
+	// not merely waiting to send. The question is among them. An unknown age is negative. It may be nil.
+	Working func(ctx context.Context, c Conn) ([]time.Duration, error)
 	// CloseDrains is true if closing a result reads the rest of it.
 	CloseDrains bool
 	// PreparesAnew is true if a prepared statement on more than one plain table can give wrong rows

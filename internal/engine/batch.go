@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"time"
+
 	"github.com/splitsql/splitsql/internal/checkpoint"
 	"github.com/splitsql/splitsql/internal/fault"
 	"github.com/splitsql/splitsql/internal/rowbuf"
@@ -69,6 +71,8 @@ func (b *Batch) Release() {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.meter.Steps.Add(1)
+	e.crew.fed = time.Now()
+	e.buffers.earn(b)
 	e.buffers.recycle(b)
 	e.note(e.ledger.release(b))
 }

@@ -29,7 +29,9 @@ func (e *Engine) Take(pause *Pause) (*Batch, error) {
 		case pause.Wanted(idle):
 			return nil, ErrPause
 		default:
+			e.crew.hunger.add(time.Now(), 1)
 			e.waitUntil(e.ctx, pause.deadline())
+			e.crew.hunger.add(time.Now(), -1)
 		}
 	}
 	return nil, fault.Cause(e.ctx)

@@ -30,6 +30,8 @@ type Engine struct {
 	workers  int
 	sessions *session.Group
 	retrier  session.Retrier
+	// team is the workers, the anchor first.
+	team []*worker
 	// kept is set by the anchor as it ends.
 	kept *session.Session
 
@@ -44,6 +46,7 @@ type Engine struct {
 	changed sync.Cond
 	ledger  ledger
 	buffers buffers
+	crew    crew
 	// header is the checkpoint, less the ledger's part of it.
 	header checkpoint.State
 	// columns is nil until the first of the caller's own statements has run.
@@ -52,8 +55,6 @@ type Engine struct {
 	sampled []rowbuf.Column
 	// ordered is true while batches must be delivered in the ledger's order.
 	ordered bool
-	// idle counts the workers that have a connection and nothing to do.
-	idle int
 	// confirmed is true once nothing is left to check after the last chunk.
 	confirmed bool
 }
@@ -67,6 +68,9 @@ func newEngine(within Scope, job Job, limits Limits, sessions *session.Group) *E
 	e.header.Guarantee = limits.Guarantee
 	e.workers, _ = sessions.Workers()
 	e.buffers = newBuffers(limits.Memory, e.workers, e.digests())
+	if job.Gathered {
+		e.buffers.window = e.buffers.limit
+	}
 	for _, s := range limits.Guarantee.ToResume(job.Work.Spans, job.KeyOf != nil) {
 		if !s.IsEmpty() {
 			e.ledger.chunks = append(e.ledger.chunks, newChunk(s))
@@ -84,9 +88,18 @@ func Start(within Scope, job Job, limits Limits, sessions *session.Group) *Engin
 	if job.Feed != nil {
 		e.group.Go(e.feed)
 	}
-	tasks := make([]func() error, e.workers)
-	for i := range tasks {
-		tasks[i] = (&worker{Engine: e, anchor: i == 0, session: sessions.Initial(i)}).run
+	var tasks []func() error
+	for i := range e.workers {
+		w := &worker{Engine: e, anchor: i == 0, session: sessions.Initial(i)}
+		e.team, tasks = append(e.team, w), append(tasks, w.run)
+	}
+	if job.Gauge != nil && !limits.AllWorkers && e.workers > 1 {
+		e.crew.learner, e.crew.began = newLearner(e.workers), time.Now()
+		tasks = append(tasks, e.endHeadStart)
+	}
+	// A query that is read whole waits as it would under db.Query.
+	if (job.Cutter != nil || job.Feed != nil) && sessions.CanInquire() {
+		tasks = append(tasks, e.watch)
 	}
 	e.supervise(tasks...)
 	return e

@@ -13,19 +13,27 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
+	"github.com/splitsql/splitsql/internal/backoff"
 	"github.com/splitsql/splitsql/internal/checkpoint"
+	"github.com/splitsql/splitsql/internal/dialect"
 	"github.com/splitsql/splitsql/internal/fault"
 	"github.com/splitsql/splitsql/internal/rowbuf"
 	"github.com/splitsql/splitsql/internal/session"
 )
 
 // table is a chunker over the rows 1 to n, whose key is the row's number, or a third of that. It
-// loses its connection at random, also in mid-result, but never twice in a row.
+// loses its connection at random, also in mid-result, but never twice in a row. If silent, the
+// connection does not say so.
 type table struct {
 	rows, perKey int64
 	faults       float64
+	silent       bool
+	// reads counts the chunks, and admitted the calls of the throttle.
+	reads, admitted atomic.Int64
 
 	mu     sync.Mutex
 	random *rand.Rand
@@ -49,8 +57,9 @@ func (t *table) fault() error {
 	return nil
 }
 
-func (t *table) Read(_ context.Context, _ *session.Session, span checkpoint.Span, limit int64, consume func(rowbuf.Stream) error) error {
-	s := &stream{table: t, next: boundOf(span.After)*t.perKey + 1, last: boundOf(span.Through) * t.perKey}
+func (t *table) Read(ctx context.Context, _ *session.Session, span checkpoint.Span, limit int64, consume func(rowbuf.Stream) error) error {
+	t.reads.Add(1)
+	s := &stream{interrupted: ctx.Done(), table: t, next: boundOf(span.After)*t.perKey + 1, last: boundOf(span.Through) * t.perKey}
 	if limit > 0 {
 		s.last = min(s.last, s.next+limit-1)
 	}
@@ -64,6 +73,21 @@ func (*table) Repeatable(checkpoint.Span) bool  { return true }
 func (*table) Check(_, _ []rowbuf.Column) error { return nil }
 func (*table) Space(usual int64) int64          { return usual }
 func (t *table) Next(int64) Quota               { return fakeQuota{t, 1 + t.draw(8), t.draw(2) == 0} }
+
+func (*table) Aim(Aim) {}
+
+// Progress is at random, so that the learner takes and drops helpers.
+func (t *table) Progress() (cut, unread float64) { return 1, float64(t.draw(1 << 20)) }
+
+func (t *table) throttle(ctx context.Context) error {
+	if t.admitted.Add(1); t.draw(40) == 0 {
+		return backoff.Sleep(ctx, 3*throttleGlance)
+	}
+	return nil
+}
+
+// idleServer is working on nothing but the question.
+var idleServer = &dialect.Spec{Working: func(context.Context, dialect.Conn) ([]time.Duration, error) { return []time.Duration{0}, nil }}
 
 // fakeQuota now and then cuts far more than its units, as a bad guess does.
 type fakeQuota struct {
@@ -86,9 +110,10 @@ func (q fakeQuota) Cut(_ context.Context, _ *session.Session, rest checkpoint.Sp
 }
 
 type stream struct {
-	table      *table
-	next, last int64
-	failure    error
+	table       *table
+	next, last  int64
+	failure     error
+	interrupted <-chan struct{}
 }
 
 func (*stream) Columns() []rowbuf.Column { return tableColumns }
@@ -100,6 +125,10 @@ func (s *stream) Fill(b *rowbuf.Batch, maxRows int) (bool, error) {
 	}
 	if runtime.Gosched(); s.next <= s.last {
 		return true, nil
+	}
+	if s.failure != nil && s.table.silent {
+		<-s.interrupted
+		return false, context.Canceled
 	}
 	return false, s.failure
 }
@@ -124,7 +153,7 @@ type trial struct {
 func (tr *trial) run(t *testing.T, work checkpoint.State, most int64) ([]int64, *checkpoint.State) {
 	job := Job{
 		Work: work, Identity: func() checkpoint.Identity { return checkpoint.Identity{} },
-		Chunker: tr.table, Cutter: tr.table, Columns: tableColumns, Ordered: tr.ordered,
+		Chunker: tr.table, Cutter: tr.table, Gauge: tr.table, Columns: tableColumns, Ordered: tr.ordered,
 	}
 	if tr.perKey == 1 {
 		job.KeyOf = func(rows *rowbuf.Batch, row int) ([]any, error) {
@@ -133,7 +162,7 @@ func (tr *trial) run(t *testing.T, work checkpoint.State, most int64) ([]int64, 
 		}
 	}
 	ctx, cancel := context.WithCancel(t.Context())
-	sessions := session.NewGroup(session.Config{Pool: tr.pool, Workers: tr.workers, Retries: 100, Logger: tr.limits.Logger})
+	sessions := session.NewGroup(session.Config{Pool: tr.pool, Spec: idleServer, Workers: tr.workers, Retries: 100, Logger: tr.limits.Logger})
 	e := Start(Scope{Caller: t.Context(), Ctx: ctx, Meter: &Meter{}}, job, tr.limits, sessions)
 	var got []int64
 	for int64(len(got)) < most {
@@ -180,7 +209,14 @@ func TestEachRowComesOnceAcrossFaultsAndStops(t *testing.T) {
 			}
 			defer tr.pool.Close()
 			tr.pool.SetMaxOpenConns(random.IntN(4))
-			tr.rows = keys * tr.perKey
+			tr.rows, tr.limits.AllWorkers = keys*tr.perKey, random.IntN(2) == 0
+			if random.IntN(3) == 0 {
+				tr.limits.Throttle = tr.throttle
+			}
+			// A stall shows only while the server can be asked, which takes a connection.
+			if tr.silent = tr.pool.Stats().MaxOpenConnections == 0 && tr.faults > 0; tr.silent {
+				tr.limits.patience = 5 * time.Millisecond
+			}
 
 			var got []int64
 			state := &checkpoint.State{
@@ -198,6 +234,9 @@ func TestEachRowComesOnceAcrossFaultsAndStops(t *testing.T) {
 			want := make([]int64, tr.rows)
 			for i := range want {
 				want[i] = int64(i + 1)
+			}
+			if tr.limits.Throttle != nil && tr.reads.Load() > tr.admitted.Load() {
+				t.Errorf("%d chunks after %d calls of the throttle", tr.reads.Load(), tr.admitted.Load())
 			}
 			if !slices.Equal(got, want) || tr.pool.Stats().InUse != 0 {
 				t.Errorf("%+v gave %v, and left %d connections in use", tr, got, tr.pool.Stats().InUse)

@@ -6,6 +6,7 @@ package engine
 import (
 	"context"
 	"log/slog"
+	"time"
 
 	"github.com/splitsql/splitsql/internal/checkpoint"
 	"github.com/splitsql/splitsql/internal/rowbuf"
@@ -22,6 +23,8 @@ type Job struct {
 	Chunker Chunker
 	// Cutter is nil if each span is one chunk.
 	Cutter Cutter
+	// Gauge is nil if the length of chunks is fixed. All workers then read from the start.
+	Gauge Gauge
 	// Feed is nil unless the spans are the caller's own statements.
 	Feed Feed
 	// KeyOf reads the key of a row. It is nil unless the key is unique.
@@ -34,6 +37,8 @@ type Job struct {
 	Columns []rowbuf.Column
 	// Ordered is true if batches must be delivered in the order of the spans.
 	Ordered bool
+	// Gathered is true if the consumer is sure to take every row at once, so that no read-ahead is in vain.
+	Gathered bool
 	// KeepsAnchor leaves the anchor's session open at the end, for Engine.Anchor. The caller closes it.
 	KeepsAnchor bool
 }
@@ -43,6 +48,12 @@ type Limits struct {
 	Guarantee checkpoint.Guarantee
 	Memory    int64
 	Logger    *slog.Logger
+	// AllWorkers has every worker read from the start, whether or not that raises the rate.
+	AllWorkers bool
+	// Throttle is called before each chunk. It may be nil.
+	Throttle func(context.Context) error
+	// patience replaces usualPatience in tests.
+	patience time.Duration
 }
 
 // Chunker reads spans. Several workers call it at once.
@@ -62,6 +73,24 @@ type Cutter interface {
 	Space(usual int64) int64
 	// Next opens a quota for a chunk of about so many bytes at most. It does not block.
 	Next(bytes int64) Quota
+}
+
+// Gauge is the side of a Cutter that fits its chunks to the readers. Its methods do not block.
+type Gauge interface {
+	// Progress returns the units that have been cut, and about how many are still unread.
+	Progress() (cut, unread float64)
+	// Aim holds for the quotas that are opened next.
+	Aim(Aim)
+}
+
+// Aim is what chunks should be like, beside their bytes.
+type Aim struct {
+	// Readers is how many workers share the rest of the work, and should finish together.
+	Readers int
+	// Longest is about the time that a chunk may take, or 0. If Strict, chunks stay as short as the
+	// first until one has been timed.
+	Longest time.Duration
+	Strict  bool
 }
 
 // Quota is the intended length of one chunk. It is told how the chunk turns out.

@@ -35,8 +35,8 @@ type chunk struct {
 	phase phase
 	// whole is true if it cannot be cut shorter. heavy is true if it does not fit in a helper's space.
 	whole, heavy bool
-	// failures counts the tries in a row that got nowhere.
-	failures int
+	// failures counts the tries in a row that got nowhere, and stalls all those that went silent.
+	failures, stalls int
 
 	// batches have been published and not yet released. sent and reached count and end all the
 	// rows that have ever been published, so a new try goes on from there.

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"context"
 	"time"
 
 	"github.com/splitsql/splitsql/internal/checkpoint"
@@ -29,12 +30,23 @@ type reader struct {
 
 	// skip is the rows that an earlier try has sent, and skipped those that this try has passed over.
 	skip, skipped checkpoint.Tally
-	held          []*Batch
+	// held are the batches that are not yet published. They cost heldBytes, and may cost mayHold.
+	held               []*Batch
+	heldBytes, mayHold int64
 	// eager is true if full batches are published at once.
 	eager bool
 	// unproven is true if the chunk's end is a guess, and it could not stop at any row. If it outgrows
 	// its space it is dropped, and cut again.
 	unproven bool
+
+	// statements is the context of its statements, which interrupt ends.
+	statements context.Context
+	interrupt  context.CancelCauseFunc
+	began      moment
+	// The engine's lock guards these. heard is since when it has waited for the server, and is zero
+	// while it waits for the consumer. missed is true if the server has once denied having its statement.
+	heard  time.Time
+	missed bool
 }
 
 func (r *reader) read() error {
@@ -48,7 +60,7 @@ func (r *reader) read() error {
 		}
 	}
 	r.eager = r.ledger.keyOf != nil || r.job.Cutter == nil && r.job.Feed == nil
-	err := r.job.Chunker.Read(r.io, r.session, r.span, limit, func(stream rowbuf.Stream) error {
+	err := r.job.Chunker.Read(r.statements, r.session, r.span, limit, func(stream rowbuf.Stream) error {
 		if err := r.job.Chunker.Check(r.adoptColumns(stream.Columns()), stream.Columns()); err != nil {
 			return err
 		}
@@ -61,18 +73,19 @@ func (r *reader) read() error {
 	if err := cmp.Or(err, r.skip.Verify(r.skipped)); err != nil {
 		return err
 	}
-	return r.session.Check(r.io)
+	return r.session.Check(r.statements)
 }
 
 // cut ends the chunk where its quota does, and leaves the rest of its span to others.
 func (r *reader) cut() error {
-	through, err := r.quota.Cut(r.io, r.session, r.span, r.last)
+	through, err := r.quota.Cut(r.statements, r.session, r.span, r.last)
 	if err != nil {
 		return err
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.ledger.begin(r.chunk, through)
+	r.heard = time.Now()
 	r.span, r.unproven = r.chunk.Span, r.ledger.keyOf == nil && r.quota.Guessed()
 	r.changed.Broadcast()
 	return nil
@@ -105,19 +118,28 @@ func (r *reader) space() (*rowbuf.Batch, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	var giveWay time.Time
+	r.heard, r.missed = time.Time{}, false
 	for unit := r.buffers.unit; r.work.Err() == nil; r.waitUntil(r.work, giveWay) {
-		if r.credit < unit && r.streams() {
+		// Holding rows back is worth more than the window, once the consumer has nothing else.
+		lack, room, starved := unit-r.credit, r.buffers.available(), r.starved(r.chunk)
+		holds := !r.eager && r.heldBytes+unit <= r.mayHold && lack <= r.buffers.spare()
+		if holds && starved {
+			room = r.buffers.spare()
+		}
+		if lack > 0 && r.streams() && !holds {
 			if r.unproven && len(r.held) > 0 {
 				return nil, errTooLong
 			}
 			r.eager = true
 			r.publish()
+			starved = r.starved(r.chunk)
 		}
-		if lack := unit - r.credit; lack > 0 && lack <= r.buffers.available() {
+		if lack > 0 && lack <= room {
 			r.setAside(lack)
 		}
 		switch {
-		case r.credit >= unit, r.streams() && r.starved(r.chunk):
+		case r.credit >= unit, r.streams() && starved:
+			r.heard = time.Now()
 			return r.buffers.emptyArena(), nil
 		case !r.streams() && r.unproven:
 			return nil, errTooLong
@@ -151,7 +173,7 @@ func (r *reader) keep(rows *rowbuf.Batch, described []rowbuf.Column, skipping bo
 		}
 	default:
 		r.spend(b.cost)
-		r.held, r.rows = append(r.held, b), r.rows+int64(b.size)
+		r.held, r.heldBytes, r.rows = append(r.held, b), r.heldBytes+b.cost, r.rows+int64(b.size)
 		if r.quota != nil {
 			r.quota.Add(int64(b.size), int64(rows.Used()+8*len(b.digests)))
 		}
@@ -189,5 +211,5 @@ func (r *reader) publish() {
 		r.ledger.publish(r.chunk, b)
 		r.changed.Broadcast()
 	}
-	r.held = nil
+	r.held, r.heldBytes = nil, 0
 }

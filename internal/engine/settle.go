@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -22,11 +23,15 @@ func isYield(err error) bool {
 // settle books the outcome of read. It returns the pause before the next try, or the error that
 // ends the worker.
 func (r *reader) settle(outcome error) (time.Duration, error) {
+	stalled := r.finish(outcome == nil)
+	if stalled && outcome != nil {
+		outcome = errStalled // whatever the driver has made of being interrupted
+	}
 	blocked := !r.anchor && r.sessions.Blocked(outcome)
 	failures, repeatable := r.book(outcome)
 	switch {
 	case outcome == nil, r.work.Err() != nil, isYield(outcome):
-		r.disconnectIf(r.session.Interrupted())
+		r.disconnectIf(stalled || r.session.Interrupted())
 		return 0, nil
 	case blocked && repeatable:
 		r.limits.Logger.InfoContext(r.ctx, "splitsql: a lock is queued on the table; a helper leaves the work to the others")
@@ -41,6 +46,19 @@ func (r *reader) settle(outcome error) (time.Duration, error) {
 	}
 	r.disconnectIf(!r.sessions.Private())
 	return backoff.Delay(failures), nil
+}
+
+// finish ends the watch over the reader and its measuring, and reports whether it was interrupted.
+func (r *reader) finish(complete bool) (stalled bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if complete && r.quota != nil {
+		r.learn(r.began, r.quota.Units())
+	}
+	r.crew.reading.add(time.Now(), -1)
+	r.current = nil
+	r.interrupt(nil)
+	return errors.Is(context.Cause(r.statements), errStalled)
 }
 
 func (r *reader) disconnectIf(broken bool) {

@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/splitsql/splitsql/internal/backoff"
@@ -10,8 +12,8 @@ import (
 )
 
 const (
-	// linger is how long a helper with nothing to do keeps its connection. A pool keeps few idle
-	// ones, so giving it back at once would mean dialling for every chunk.
+	// linger is how long a helper keeps its connection while the scan stands still, or someone waits
+	// for it. A pool keeps few idle ones, so giving it back at once would mean dialling for every chunk.
 	linger = 100 * time.Millisecond
 	// poolPause is how long a helper stays away from a pool that has nothing to spare.
 	poolPause = 50 * time.Millisecond
@@ -23,10 +25,17 @@ type worker struct {
 	*Engine
 	anchor  bool
 	session *session.Session
-	// credit is the buffer space that it has set aside. The engine's lock guards it.
-	credit int64
 	// failures counts the connections in a row that could not be made.
 	failures int
+
+	// The engine's lock guards what follows. credit is the buffer space that it has set aside.
+	credit int64
+	// current is its try at a chunk, or nil.
+	current *reader
+	// seated is true for a helper that counts as one of the readers.
+	seated bool
+	// resting is true while it waits with a connection, and lent while another goroutine uses that.
+	resting, lent bool
 }
 
 // errRetired ends a helper, and leaves the work to the others.
@@ -38,6 +47,7 @@ func (w *worker) run() error {
 		pause, err := w.step()
 		w.mu.Lock()
 		w.spend(w.credit)
+		w.seat(w.seated && w.session != nil && err == nil)
 		w.changed.Broadcast()
 		w.mu.Unlock()
 		if errors.Is(err, errRetired) || w.work.Err() != nil {
@@ -95,7 +105,7 @@ func (w *worker) keeps() bool {
 	return w.anchor || w.sessions.Pinned()
 }
 
-// reserve waits for a chunk to read and the space for it, and reports false when the work has ended.
+// reserve waits for a seat, a chunk to read and the space for it, and reports false when the work has ended.
 func (w *worker) reserve() bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -105,10 +115,11 @@ func (w *worker) reserve() bool {
 	}
 	for w.note(false); w.work.Err() == nil; {
 		// A helper may dial while a chunk is being cut, unless an open connection is unused.
-		c, inCut := w.nextChunk(), w.ledger.count(func(c *chunk) bool { return c.phase == cutting }) > 0
-		if dials := w.session == nil && !w.anchor; !dials && c != nil || dials && w.idle == 0 && (c != nil || inCut) {
-			want, available := min(w.chunkSpace(), w.buffers.limit), w.buffers.available()
+		c, inCut, needed := w.nextChunk(), w.inCut(), w.mayRead()
+		if dials := w.session == nil && !w.anchor; needed && (!dials && c != nil || dials && !w.anyResting() && (c != nil || inCut)) {
+			want, available := w.chunkSpace(w.buffers.slot()), w.buffers.available()
 			if want <= available || w.anchor && w.starved(c) {
+				w.seat(true)
 				w.setAside(min(want, available))
 				return true
 			}
@@ -116,16 +127,12 @@ func (w *worker) reserve() bool {
 		switch {
 		case w.session == nil:
 			w.changed.Wait()
-		case !leave.IsZero() && inCut:
-			w.changed.Wait() // on the database, not on the consumer
-			leave = time.Now().Add(linger)
 		case leave.IsZero() || time.Now().Before(leave):
-			w.idle++
-			w.waitUntil(w.work, leave)
-			w.idle--
-		case w.keeps() && !w.session.Wanted():
-			leave = time.Now().Add(linger)
+			w.rest(leave)
+		case (w.keeps() || needed && (inCut || time.Since(w.crew.fed) < linger)) && !w.session.Wanted():
+			leave = time.Now().Add(linger) // the scan is moving, so more work will come
 		default:
+			w.seat(false)
 			w.mu.Unlock()
 			w.disconnect(false)
 			w.mu.Lock()
@@ -133,6 +140,23 @@ func (w *worker) reserve() bool {
 		}
 	}
 	return false
+}
+
+// rest waits for a change, with a connection that may be borrowed meanwhile. The caller holds the engine's lock.
+func (w *worker) rest(deadline time.Time) {
+	w.resting = true
+	for w.waitUntil(w.work, deadline); w.lent; {
+		w.changed.Wait()
+	}
+	w.resting = false
+}
+
+func (e *Engine) anyResting() bool {
+	return slices.ContainsFunc(e.team, func(w *worker) bool { return w.resting && (w.anchor || w.seated || e.crew.seated < e.readers()-1) })
+}
+
+func (e *Engine) inCut() bool {
+	return slices.ContainsFunc(e.ledger.chunks, func(c *chunk) bool { return c.phase == cutting })
 }
 
 // nextChunk returns the first pending chunk that the worker may take. The number of chunks under
@@ -150,12 +174,12 @@ func (w *worker) nextChunk() *chunk {
 	return nil
 }
 
-// chunkSpace returns the bytes to set aside for the next chunk.
-func (e *Engine) chunkSpace() int64 {
-	if e.job.Cutter == nil {
-		return e.buffers.slot
+// chunkSpace returns the bytes to set aside for the next chunk, given the usual amount.
+func (e *Engine) chunkSpace(slot int64) int64 {
+	if e.job.Cutter != nil {
+		slot = e.job.Cutter.Space(slot)
 	}
-	return e.job.Cutter.Space(e.buffers.slot)
+	return min(slot, e.buffers.limit)
 }
 
 func (e *Engine) mostChunks() int { return 3*e.workers + 1 }
@@ -165,12 +189,18 @@ func (w *worker) step() (time.Duration, error) {
 	if pause, err := w.connect(); w.session == nil {
 		return pause, err
 	}
+	if w.limits.Throttle != nil {
+		if err := w.throttle(); err != nil {
+			return 0, err
+		} else if pause, err := w.connect(); w.session == nil {
+			return pause, err
+		}
+	}
 	r := w.claim()
 	if r == nil {
 		return 0, nil
 	}
-	err := r.read()
-	if pause, err := r.settle(err); pause > 0 || err != nil {
+	if pause, err := r.settle(r.read()); pause > 0 || err != nil {
 		return pause, err
 	}
 	switch {
@@ -231,28 +261,25 @@ func (w *worker) disconnect(broken bool) {
 	}
 }
 
-// flowing reports whether the consumer takes rows as fast as they are read, and a chunk could stop
-// at any row if that changed. It is false where a stop loses the chunk's rest. The caller holds mu.
-func (e *Engine) flowing() bool {
-	return e.ledger.keyOf != nil && !e.ordered && !e.limits.Guarantee.ClaimsAhead() && e.buffers.held < e.buffers.slot/2
-}
-
 // claim takes the next chunk, unless another worker was quicker.
 func (w *worker) claim() *reader {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	c := w.nextChunk()
+	// A cut is soon over, and leaving now would mean asking a throttle again.
+	for leave := time.Now().Add(linger); c == nil && w.inCut() && w.work.Err() == nil && time.Now().Before(leave); c = w.nextChunk() {
+		w.waitUntil(w.work, leave)
+	}
 	if c == nil {
 		return nil
 	}
 	r := &reader{worker: w, chunk: c, span: c.Span, skip: c.sent, last: c == w.ledger.chunks[len(w.ledger.chunks)-1]}
+	r.statements, r.interrupt = context.WithCancelCause(w.io)
+	r.began, r.mayHold = w.crew.now(), w.chunkSpace(w.buffers.fullSlot)
+	w.current, r.heard = r, r.began.at
+	w.crew.reading.add(r.began.at, 1)
 	if c.phase = reading; !c.whole {
-		c.phase = cutting
-		bytes := w.buffers.slot
-		if !w.flowing() {
-			bytes /= 2 // room to spare
-		}
-		r.quota = w.job.Cutter.Next(bytes)
+		c.phase, r.quota = cutting, w.nextQuota()
 	}
 	w.changed.Broadcast()
 	return r

@@ -73,6 +73,7 @@ type Call struct {
 	// These are the options that the planner does not need.
 	Workers, Retries int
 	Memory           int64
+	Throttle         func(context.Context) error
 	// Run runs the query if it is not split. If it is nil, the pool does.
 	Run plain.Runner
 
@@ -99,7 +100,7 @@ func (r *Reader) NewCall(ctx context.Context, pool *sql.DB, query string, args [
 	}
 	// The caller may reuse its buffers once the call returns.
 	kept, o := fingerprint.Copy(args), &r.opts
-	c := &Call{Pool: pool, Workers: o.Workers, Retries: o.Retries, Memory: o.Memory, given: args, Request: planner.Request{
+	c := &Call{Pool: pool, Workers: o.Workers, Retries: o.Retries, Memory: o.Memory, Throttle: o.Throttle, given: args, Request: planner.Request{
 		Spec: driver.Spec, Mock: driver.Mock, Text: query, Args: kept,
 		Key: o.Key, ChunkRows: o.ChunkRows, MustSplit: o.MustSplit, Guarantee: o.Guarantee, Snapshot: o.Snapshot, Logger: o.Logger,
 		Announce: o.Announce, Keyed: o.ChunkRows > 0,
@@ -152,5 +153,6 @@ func (c *Call) Sessions() session.Config {
 }
 
 func (c *Call) limits() engine.Limits {
-	return engine.Limits{Guarantee: c.Request.Guarantee, Memory: c.Memory, Logger: c.Request.Logger}
+	r := &c.Request
+	return engine.Limits{Guarantee: r.Guarantee, Memory: c.Memory, Logger: r.Logger, AllWorkers: r.MustSplit || r.ChunkRows > 0, Throttle: c.Throttle}
 }

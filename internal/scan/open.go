@@ -64,6 +64,9 @@ func (p *Prepared) source(within engine.Scope) (cursor.Source, error) {
 	}
 	run := c.Run
 	if run == nil {
+		if err := c.limits().Admit(within.Ctx); err != nil {
+			return nil, err
+		}
 		run = func(ctx context.Context, _ bool, args []any) (*sql.Rows, error) {
 			return c.Pool.QueryContext(ctx, r.Text, args...)
 		}

@@ -26,6 +26,7 @@ type Options struct {
 	Retries   int
 	Dialect   dialects.Dialect
 	Logger    *slog.Logger
+	Throttle  func(context.Context) error
 	// Announce is told of each plan. It may be nil.
 	Announce func(context.Context, planner.Summary)
 }

@@ -14,6 +14,9 @@ type Link struct {
 	CutAfter  int64         // cut each connection once the server has sent this many bytes on it
 	Rate      int64         // most bytes a second, for each connection and direction
 	RoundTrip time.Duration // added to each exchange; it does not lower the throughput
+
+	// Connection number Mute, counted from 1, goes silent once the server has sent MuteAfter bytes on it. It stays open.
+	Mute, MuteAfter int64
 }
 
 // Traffic counts what has passed a [Proxy].
@@ -101,6 +104,7 @@ type relay struct {
 
 	client, server net.Conn
 	cancel         context.CancelFunc
+	number         int64
 	asked          bool // the client spoke last; guarded by mu
 }
 
@@ -115,7 +119,7 @@ func (p *Proxy) serve(ctx context.Context, client net.Conn) {
 	context.AfterFunc(ctx, r.cut)
 	p.mu.Lock()
 	p.traffic.Connections++
-	p.open[r] = true
+	r.number, p.open[r] = p.traffic.Connections, true
 	p.mu.Unlock()
 
 	var directions sync.WaitGroup
@@ -165,10 +169,15 @@ func (r *relay) receive(ctx context.Context, from net.Conn, packets chan<- packe
 		left     = r.link.CutAfter
 		limited  = left > 0 && from == r.server
 		finished bool
+		passed   int64
 	)
 	for !finished {
 		n, err := from.Read(buffer)
 		if err != nil {
+			return
+		}
+		if passed += int64(n); from == r.server && r.number == r.link.Mute && passed > r.link.MuteAfter {
+			<-ctx.Done()
 			return
 		}
 		if limited {

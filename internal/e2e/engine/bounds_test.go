@@ -47,7 +47,7 @@ func TestIdleConsumer(t *testing.T) {
 			before := liveHeap()
 			c := open(t, db.Pool, splitsql.Options{Workers: 8, Memory: 16 << 20}, query)
 			wantStrategy(t, c, splitsql.ByKey)
-			c.Next()
+			ids{}.read(t, c, large()/20)
 			eventually(t, "the buffers are full and the helpers have let go", func() bool {
 				return liveHeap()-before > 8<<20 && db.Pool.Stats().InUse == 1
 			})
