@@ -15,5 +15,8 @@ func (p *planner) judgeLength(ctx context.Context) error {
 	if r.forced() || len(r.Key) > 0 || r.Window != nil || len(p.plan.Statement.Params) < manyPlaceholders && len(r.Text) < longText {
 		return nil
 	}
+	// A merge would read the text again, only to be refused alike.
+	whole := *r
+	whole.Merges, p.req = false, &whole
 	return p.refuse(ctx, "the statement is so long that planning it for each chunk would cost more than splitting gains; set MustSplit to split it anyway")
 }

@@ -118,6 +118,7 @@ func (p *parser) noteComparison(i int) {
 			column, c.Values[0] = p.nameEnd(i+1)-1, p.constantAt(i-1)
 		}
 	case "in":
+		c.Values = make([]Span, 0, p.arity(i+1))
 		for lo := range p.entries(p.inside(i + 1)) {
 			c.Values = append(c.Values, p.constantAt(lo))
 		}
