@@ -72,6 +72,7 @@ var mysql = &dialect.Spec{
 		Clock: "SELECT UNIX_TIMESTAMP(NOW(6)), TIMESTAMPDIFF(SECOND, UTC_TIMESTAMP(), NOW())",
 	},
 	Transient:   mysqlTransient,
+	Working:     mysqlWorking,
 	CloseDrains: true,
 	// MariaDB loses rows of a NOT EXISTS over a derived table.
 	PreparesAnew: true,

@@ -69,6 +69,7 @@ var postgres = &dialect.Spec{
 		CachedSequence:   postgresCachedSequence,
 	},
 	Transient:   postgresTransient,
+	Working:     postgresWorking,
 	CloseDrains: true,
 }
 

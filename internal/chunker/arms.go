@@ -30,5 +30,5 @@ func ByArms(arms []Arm, size Size) engine.Job {
 	cutArm := func(ctx context.Context, c dialect.Conn, rest checkpoint.Span, rows int64) (cut, error) {
 		return cutters[rest.Arm].cut(ctx, c, rest, rows)
 	}
-	return engine.Job{Chunker: planned{statements: statements}, Cutter: newSizer(size, cutArm)}
+	return sized(planned{statements: statements}, size, cutArm)
 }

@@ -72,10 +72,15 @@ func (p *planner) planKey(ctx context.Context, scan *rewrite.Scan) error {
 	if err := p.confirmAnswer(ctx); err != nil {
 		return err
 	}
+	keyless := p.leavesOut(scan.Key)
+	if keyless {
+		scan = scan.Keyless()
+	}
 	work := checkpoint.State{Strategy: checkpoint.ByKey, Key: storeKey(scan.Key)}
 	work.Key.Traced = p.query.Traced()
 	work.Key.AllTies = !scan.Unique && p.req.Guarantee.VerifiesOffsets() && (p.req.From == nil || p.req.From.Key.AllTies)
 	switch {
+	case keyless:
 	case work.Key.AllTies:
 		scan = scan.Repeatable()
 	case p.req.Guarantee.VerifiesOffsets():
@@ -103,11 +108,11 @@ func (p *planner) planKey(ctx context.Context, scan *rewrite.Scan) error {
 		}
 	}
 	p.plan.Strategy, p.plan.Key, p.plan.Unique, p.plan.SQL = checkpoint.ByKey, scan.Names(), scan.Unique, scan.Sample(last)
-	p.plan.Reason, p.plan.Scan, p.plan.Work, p.plan.Size.Fixed = p.keyReason(scan), scan, work, int64(p.req.ChunkRows)
+	p.plan.Reason, p.plan.Scan, p.plan.Work, p.plan.Size.Fixed = p.keyReason(scan, keyless), scan, work, int64(p.req.ChunkRows)
 	return nil
 }
 
-func (p *planner) keyReason(scan *rewrite.Scan) string {
+func (p *planner) keyReason(scan *rewrite.Scan, keyless bool) string {
 	key := scan.Key
 	names, table := strings.Join(key.Names(), ", "), p.query.Sources[key.Source].Alias.Name
 	reason := fmt.Sprintf("an index of %s orders (%s)", table, names)
@@ -124,9 +129,12 @@ func (p *planner) keyReason(scan *rewrite.Scan) string {
 	if !key.Indexed && p.query.Tables[key.Source].Indexes != nil {
 		reason += "; no index starts with it, so each chunk scans the table"
 	}
-	if scan.Marks() {
+	switch {
+	case keyless:
+		reason += "; the rows come without it, so a resume reads a begun chunk again; select it, or set MustSplit, to resume by key"
+	case scan.Marks():
 		reason += "; it is unique only where it has no NULL, so a resume may repeat rows that have one"
-	} else if !key.Unique {
+	case !key.Unique:
 		reason += "; it is not proven unique in the result, so a resume reads a begun chunk again"
 	}
 	return reason

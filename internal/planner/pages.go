@@ -25,7 +25,7 @@ func (p *planner) suitsPages(keys []rewrite.Key) bool {
 		return true
 	}
 	filtered := slices.ContainsFunc(keys, func(key rewrite.Key) bool { return key.Filtered })
-	return keys[0].Columns[0].Scattered && !p.req.Keyed && !filtered
+	return (keys[0].Columns[0].Scattered || p.leavesOut(keys[0])) && !p.req.Keyed && !filtered
 }
 
 // planPages reports false if the table cannot be read by page, or the filter is too selective for that.
@@ -39,8 +39,10 @@ func (p *planner) planPages(ctx context.Context, keys []rewrite.Key) (bool, erro
 		return false, err
 	}
 	reason := "the table has no key to follow"
-	if len(keys) > 0 {
+	if len(keys) > 0 && keys[0].Columns[0].Scattered {
 		reason = fmt.Sprintf("the key column %s is unrelated to the order on disk", keys[0].Columns[0].Name)
+	} else if len(keys) > 0 {
+		reason = "the query selects little, and not the table's key"
 	}
 	p.layOutPages(layout, []checkpoint.Span{checkpoint.PageRange(-1, layout.Pages-1, 0)}, reason+", so it is read by page")
 	return true, p.confirmAnswer(ctx)

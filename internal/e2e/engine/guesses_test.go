@@ -3,6 +3,7 @@ package engine
 import (
 	"database/sql"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/splitsql/splitsql"
@@ -84,6 +85,44 @@ func TestGuessThatIsTooLong(t *testing.T) {
 			}
 			if len(seen) != n || repeated > n/8 {
 				t.Errorf("%d workers: %d distinct rows of %d, and %d repeated", workers, len(seen), n, repeated)
+			}
+		}
+	})
+}
+
+func TestUnselectedKeyIsLeftOut(t *testing.T) {
+	long(t)
+	testdb.Each(t, testdb.Local, func(t *testing.T, db *testdb.DB) {
+		const n, query = 60_000, "SELECT v FROM items"
+		db.Exec(t, "CREATE TABLE items (id bigint PRIMARY KEY, v bigint NOT NULL)")
+		db.Exec(t, "INSERT INTO items SELECT 3 * i, i + 1 FROM "+db.Kind.Series(n)+" ORDER BY 1")
+		db.Analyze(t, "items")
+		for _, c := range []struct {
+			opts   splitsql.Options
+			order  string
+			unique bool
+		}{
+			{},
+			{order: " ORDER BY id"},
+			{opts: splitsql.Options{MustSplit: true}, unique: true},
+			{opts: splitsql.Options{Guarantee: splitsql.ExactlyOnce}, unique: true},
+		} {
+			c.opts.Memory = 256 << 10
+			first := open(t, db.Pool, c.opts, query+c.order)
+			seen := ids{}.read(t, first, n/2)
+			first.Ack()
+			must(t, first.Close())
+			second := resume(t, db.Pool, c.opts, first.Checkpoint(), query+c.order)
+			seen.drain(t, second)
+			for _, plan := range []splitsql.Plan{first.Plan(), second.Plan()} {
+				if plan.Strategy == splitsql.Single || plan.Unique != c.unique || strings.Contains(plan.SQL, "splitsql_key") != c.unique {
+					t.Errorf("%+v: plan %+v", c, plan)
+				}
+			}
+			if c.unique {
+				seen.once(t, n)
+			} else if len(seen) != n || second.Progress().Rows > n*2/3 {
+				t.Errorf("%+v: %d distinct rows of %d, and %d after the resume", c, len(seen), n, second.Progress().Rows)
 			}
 		}
 	})
