@@ -52,6 +52,9 @@ func (tab *table) compute(t *rapid.T, x term, y string) term {
 	if tab.kind.IsMySQL() && x.class == date {
 		forms = append(forms, "year(@)", "date_format(@, '%Y-%m')", "@ - INTERVAL 1 DAY", "datediff(@, '2026-01-01')")
 	}
+	if tab.kind.IsMySQL() && x.class == number {
+		forms = append(forms, "IF(@ > 1, @, 0)", "greatest(@, 1)")
+	}
 	form := pick(t, "form", forms...)
 	if strings.ContainsAny(x.sql, " ") {
 		x.sql = "(" + x.sql + ")"
