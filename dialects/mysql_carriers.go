@@ -21,6 +21,8 @@ type mysqlValue struct {
 	*sql.ColumnType
 	collation    string
 	coercibility int
+	// late is true if Value is read once for each group.
+	late bool
 }
 
 const (
@@ -38,8 +40,12 @@ const (
 const mysqlExplicit, mysqlImplicit, mysqlNumeric = 0, 2, 5
 
 func (v *mysqlValue) carrier(session *mysqlSession, all []mysqlValue) (dialect.Carrier, error) {
-	c := dialect.Carrier{Export: dialect.Format("CAST(%s AS BINARY)", v.Value), Combine: strings.ToUpper(v.Function) + "(%s)"}
 	name, family := v.DatabaseTypeName(), mysqlFamily(v.ColumnType)
+	// MySQL works out an expression for every row, unless it has an aggregate. IF would hide ZEROFILL or a rank.
+	if v.Column && !isMariaDB(session.version) && (family == "DATE" || family == "DATETIME" || strings.HasSuffix(name, "CHAR") || name == "INT" || name == "BIGINT") {
+		v.Value, v.late = dialect.Format("IF(COUNT(*), %s, NULL)", v.Value), true
+	}
+	c := dialect.Carrier{Export: dialect.Format("CAST(%s AS BINARY)", v.Value), Combine: strings.ToUpper(v.Function) + "(%s)"}
 	precision, scale, _ := v.DecimalSize()
 	c.HidesDigits = scale >= session.quotientDigits
 	var err error
@@ -126,7 +132,7 @@ func (v *mysqlValue) text(c *dialect.Carrier, session *mysqlSession, all []mysql
 // grouped lets a function of a grouped expression pass ONLY_FULL_GROUP_BY, which sees only columns.
 func (v *mysqlValue) grouped(export dialect.SQL, session *mysqlSession) dialect.SQL {
 	switch {
-	case v.Function != "" || !strings.Contains(session.mode, "ONLY_FULL_GROUP_BY"):
+	case v.Function != "" || v.late || !strings.Contains(session.mode, "ONLY_FULL_GROUP_BY"):
 		return export
 	case !isMariaDB(session.version):
 		return dialect.Format("ANY_VALUE(%s)", export)

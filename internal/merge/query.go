@@ -100,7 +100,7 @@ func (q *Query) Gainless() string {
 		return "LIMIT and OFFSET reach beyond 1,000 rows, whose keys would take long to merge"
 	case len(s.Keys) == 0 && s.Where.Empty() && len(s.Aggregates) == 1 && counts(s.Aggregates[0]):
 		return "the database counts all rows faster than chunks would"
-	case q.Spec.Merging.SortsToGroup && !s.Top && (len(s.Aggregates) == 0 || len(s.Keys) == 0 && slices.ContainsFunc(s.Aggregates, distinct)):
+	case q.Spec.Merging.SortsToGroup && !s.Top && len(s.Aggregates) == 0, len(s.Keys) == 0 && slices.ContainsFunc(s.Aggregates, distinct):
 		return q.Spec.Name + " finds distinct values faster than chunks would"
 	}
 	return ""

@@ -19,8 +19,8 @@ const (
 	rowsPerPartial = 32
 	// A longer chunk would leave workers idle at the end, and is slow to stop.
 	longestPartial = 1 << 20
-	// mostTopKeys is how many keys the last statement looks up in a time that does not matter.
-	mostTopKeys = 4000
+	// The last statement looks up so many keys in a time that does not matter, with and without lists.
+	mostListedKeys, mostKeys = 4000, 600
 )
 
 const errFewToMerge = rewrite.Refusal("the query reads under 100,000 rows, which is too small to gain from merging; set MustSplit to split it anyway")
@@ -83,16 +83,20 @@ const ErrManyGroups = rewrite.Refusal("there are so many groups that merging the
 // out the work, but each brings its own partial rows.
 func (p *planner) judgeMerge(ctx context.Context, m *Merging, all checkpoint.Span) error {
 	units, workers := p.plan.Size.Units, p.req.Workers
-	partialRows, budget := func(chunks int) float64 { return float64(int64(chunks) * m.Best()) }, float64(mostTopKeys)
-	if m.Top() && !p.plan.Scan.IdentifiesRows() && p.query.Tables[p.plan.Scan.Source].Indexes != nil {
+	partialRows, budget := func(chunks int) float64 { return float64(int64(chunks) * m.Best()) }, float64(mostKeys)
+	tooMany := rewrite.Refusal("LIMIT and OFFSET reach so far that their keys would take long to merge; set MustSplit to split it anyway")
+	switch scan := p.plan.Scan; {
+	case m.Top() && !scan.IdentifiesRows() && p.query.Tables[scan.Source].Indexes != nil:
 		return rewrite.Refusal("the key is not unique, so the last statement would read many rows again; add a unique index, or set MustSplit")
-	} else if !m.Top() {
+	case m.Top() && scan.ListsKeys():
+		budget = mostListedKeys
+	case !m.Top():
 		groupsIn, err := p.sampleGroups(ctx, m, all)
 		if err != nil {
 			return err
 		}
 		partialRows = func(chunks int) float64 { return float64(chunks) * groupsIn(units/float64(chunks)) }
-		budget = max(units, p.estimate.Read) / rowsPerPartial
+		budget, tooMany = max(units, p.estimate.Read)/rowsPerPartial, ErrManyGroups
 		// Past this, what is left of the merge would take about as long as the plain query.
 		m.MostRows, p.plan.EstimatedRows = chunker.WholeNumber(8*budget), chunker.WholeNumber(groupsIn(units))
 	}
@@ -105,7 +109,7 @@ func (p *planner) judgeMerge(ctx context.Context, m *Merging, all checkpoint.Spa
 		m.Chunks--
 	}
 	if partialRows(m.Chunks) > budget {
-		return ErrManyGroups
+		return tooMany
 	}
 	return nil
 }

@@ -71,9 +71,41 @@ func (s *Scan) Partial(keyed bool) *Scan {
 	return &partial
 }
 
-// Among returns a partial query restricted to the rows that have one of the keys, and followed by limit.
+// Among returns a partial query restricted to few rows beside those of the keys, and followed by limit.
 func (s *Scan) Among(keys [][]any, limit dialect.SQL) dialect.SQL {
-	return dialect.Join(" ", s.Partial(false).chunk(s.anyOf(keys), 0, 0), limit)
+	condition := s.inLists(keys)
+	if condition == nil {
+		condition = s.anyOf(keys)
+	}
+	return dialect.Join(" ", s.Partial(false).chunk(condition, 0, 0), limit)
+}
+
+// ListsKeys reports whether Among can name keys by IN. Otherwise the database takes quadratic time over them.
+func (s *Scan) ListsKeys() bool {
+	return !slices.ContainsFunc(s.Columns, func(c KeyColumn) bool { return c.Form.Compare != nil })
+}
+
+// inLists passes the keys and some others, by a list of values for each leading column, or is nil.
+// An index seeks every combination of those.
+func (s *Scan) inLists(keys [][]any) (condition dialect.SQL) {
+	const mostCombinations = 20_000
+	if len(keys) == 0 || !s.ListsKeys() || slices.ContainsFunc(keys, func(key []any) bool { return slices.Contains(key, nil) }) {
+		return nil
+	}
+	for i, combinations := 0, 1; i < len(keys[0]); i++ {
+		var values []dialect.SQL
+		seen := map[any]bool{}
+		for _, key := range keys {
+			if !seen[key[i]] {
+				seen[key[i]], values = true, append(values, dialect.Bind(key[i]))
+			}
+		}
+		if combinations *= len(values); i > 0 && combinations > mostCombinations {
+			break
+		}
+		condition = dialect.And(condition, dialect.Compare(s.Columns[i].SQL, "IN", dialect.Format("(%s)", dialect.Join(", ", values...))))
+	}
+	return condition
 }
 
 // anyOf nests its terms, since a database may limit the depth of an expression.
