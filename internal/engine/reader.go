@@ -35,6 +35,8 @@ type reader struct {
 	heldBytes, mayHold int64
 	// eager is true if full batches are published at once.
 	eager bool
+	// overflows is true if it reads on whatever is buffered, to free its connection.
+	overflows bool
 	// unproven is true if the chunk's end is a guess, and it could not stop at any row. If it outgrows
 	// its space it is dropped, and cut again.
 	unproven bool
@@ -117,9 +119,9 @@ func (r *reader) pump(stream rowbuf.Stream) error {
 func (r *reader) space() (*rowbuf.Batch, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	var giveWay time.Time
+	var giveWay, stalled time.Time
 	r.heard, r.missed = time.Time{}, false
-	for unit := r.buffers.unit; r.work.Err() == nil; r.waitUntil(r.work, giveWay) {
+	for unit := r.buffers.unit; r.work.Err() == nil; r.waitUntil(r.work, r.nextLook(giveWay)) {
 		// Holding rows back is worth more than the window, once the consumer has nothing else.
 		lack, room, starved := unit-r.credit, r.buffers.available(), r.starved(r.chunk)
 		holds := !r.eager && r.heldBytes+unit <= r.mayHold && lack <= r.buffers.spare()
@@ -138,13 +140,15 @@ func (r *reader) space() (*rowbuf.Batch, error) {
 			r.setAside(lack)
 		}
 		switch {
-		case r.credit >= unit, r.streams() && starved:
+		case r.credit >= unit, r.streams() && starved, r.overflows:
 			r.heard = time.Now()
 			return r.buffers.emptyArena(), nil
 		case !r.streams() && r.unproven:
 			return nil, errTooLong
 		case !r.streams():
 			return nil, errNoSpace
+		case r.blocksOthers(&stalled):
+			return r.makeWay()
 		case !r.ordered || len(r.ledger.chunks[0].batches) > 0:
 			giveWay = time.Time{} // the consumer has work
 		case r.ledger.chunks[0].phase == pending, !giveWay.IsZero() && time.Now().After(giveWay):

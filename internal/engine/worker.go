@@ -207,7 +207,7 @@ func (w *worker) step() (time.Duration, error) {
 	case w.session == nil:
 	case w.session.Stale():
 		w.disconnect(false)
-	case !w.keeps() && !w.anchor && w.session.Wanted():
+	case !w.keeps() && !w.anchor && w.session.Wanted(), r.overflows:
 		w.disconnect(false)
 		return 4 * poolPause, nil
 	}
