@@ -110,14 +110,15 @@ func (p *planner) planArms(ctx context.Context) error {
 			work.Spans = append(work.Spans, span)
 		}
 		plan.Arms, work.Arms = append(plan.Arms, chunker.Arm{Scan: arm.Scan, Uncut: query.Uncut()}), append(work.Arms, arm.Work.Key)
-		plan.Size.Units, reasons = plan.Size.Units+arm.Size.Units, append(reasons, fmt.Sprintf("in number %d %s", i+1, arm.Reason))
+		cause, _, _ := strings.Cut(arm.Reason, ";")
+		plan.Size.Units, reasons = plan.Size.Units+arm.Size.Units, append(reasons, fmt.Sprintf("in number %d %s", i+1, cause))
 	}
 	if plan.Scan == nil {
 		return refusal
 	} else if from := p.req.From; from != nil {
 		work.Spans, work.Next = from.Spans, from.Next
 	}
-	plan.Work, plan.Reason = work, "each SELECT of the UNION ALL is read on its own: "+strings.Join(reasons, "; ")
+	plan.Work, plan.Reason = work, "each SELECT of the UNION ALL is read on its own: "+strings.Join(reasons, ", ")+"; a resume reads a begun chunk again"
 	p.plan = plan
 	return nil
 }

@@ -50,10 +50,14 @@ func (q *Query) Keys(prefer int) ([]Key, error) {
 func (q *Query) keysOf(source int) ([]Key, error) {
 	var unique, others, ownSorting []Key
 	var refusal error
+	nearest := -1
 	for _, index := range q.Tables[source].Indexes {
 		switch key, err := q.keyOn(source, index); {
 		case err != nil:
-			refusal = cmp.Or(refusal, err)
+			// What stopped the index that came nearest is the cause that decided.
+			if near := key.progress(); near > nearest {
+				refusal, nearest = err, near
+			}
 		case key.Unique:
 			unique = append(unique, key)
 		case key.Columns[0].Sorting != dialect.Sorting{}:
@@ -70,6 +74,17 @@ func (q *Query) keysOf(source int) ([]Key, error) {
 		refusal = q.keyless(source)
 	}
 	return slices.Concat(unique, others, ownSorting), refusal
+}
+
+// progress ranks a key that was refused: for its first column, for its order, or after both.
+func (k *Key) progress() int {
+	switch {
+	case len(k.Columns) == 0:
+		return 0
+	case !k.Indexed:
+		return 1
+	}
+	return 2
 }
 
 // keyOn returns the best key that starts as an index does.

@@ -103,7 +103,8 @@ func (q *Query) ExactKey(source int, columns []dialect.IndexColumn) (Key, error)
 	return q.fit(source, columns, true)
 }
 
-// fit makes a key of as many of the columns as will do, or of all if exact.
+// fit makes a key of as many of the columns as will do, or of all if exact. With an error it returns
+// as much of the key as it had made.
 func (q *Query) fit(source int, columns []dialect.IndexColumn, exact bool) (Key, error) {
 	key := Key{Source: source}
 	for _, c := range columns {
@@ -118,9 +119,9 @@ func (q *Query) fit(source int, columns []dialect.IndexColumn, exact bool) (Key,
 	}
 	if q.spliced && len(q.OrderBy) > 0 && !q.followSome(&key, exact) {
 		if exact {
-			return Key{}, Refusal("ORDER BY does not start with the key; order by the key, or drop the ORDER BY")
+			return key, Refusal("ORDER BY does not start with the key; order by the key, or drop the ORDER BY")
 		}
-		return Key{}, Refuse("ORDER BY %s follows no index of %s; add one, or drop the ORDER BY", q.orderNames(), q.Sources[source].Alias.Name)
+		return key, Refuse("ORDER BY %s follows no index of %s; add one, or drop the ORDER BY", q.orderNames(), q.Sources[source].Alias.Name)
 	}
 	first := key.Columns[0].Name
 	key.index = q.bestIndex(&key)
@@ -166,9 +167,9 @@ func (q *Query) admitRows(ref Ref, column KeyColumn) error {
 	case column.Form.Blurs && q.summarises():
 		return Refuse("a group of %s could span chunks when clocks go back; set the session's time zone to UTC", ref.Name)
 	case q.GroupsAcross(ref):
-		return Refuse("GROUP BY does not contain the key column %s, so a group could span chunks; name a grouped column in Options.Key", ref.Name)
+		return Refuse("GROUP BY does not contain the key column %s, so a group could span chunks; group by the first column of an index too, or name a grouped column in Options.Key", ref.Name)
 	case q.Distinct && !slices.Contains(q.outputs, ref):
-		return Refuse("DISTINCT does not contain the key column %s, so equal rows could span chunks; name a selected column in Options.Key", ref.Name)
+		return Refuse("DISTINCT does not contain the key column %s, so equal rows could span chunks; select the first column of an index too, or name a selected column in Options.Key", ref.Name)
 	}
 	return nil
 }
