@@ -8,6 +8,8 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
@@ -76,6 +78,8 @@ type follower struct {
 	next *horizon
 	// windows counts those that are over.
 	windows int
+	// said holds the messages that have been logged.
+	said []string
 
 	// mu guards what follows, which only the cursor's own goroutine changes.
 	mu     sync.Mutex
@@ -118,6 +122,14 @@ func (f *follower) adopt(plan *planner.Plan) {
 	f.mark, f.plan, f.query = *plan.Window, plan.Summary, plan.Query
 	if f.columns == nil {
 		f.columns = plan.Columns
+	}
+}
+
+// sayOnce logs something about the watermark, which each window would otherwise repeat.
+func (f *follower) sayOnce(level slog.Level, message string, args ...any) {
+	if !slices.Contains(f.said, message) {
+		f.said = append(f.said, message)
+		f.call.Request.Logger.With("column", f.mark.Name).Log(f.scope.Ctx, level, "splitsql: "+message, args...)
 	}
 }
 

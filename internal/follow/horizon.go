@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
+	"log/slog"
 	"sync/atomic"
 	"time"
 
@@ -45,10 +46,26 @@ func (f *follower) findHorizon(retries *atomic.Int64) (*horizon, error) {
 				h.ready = time.Now().Add(f.lag) // a row could tie until the clock was read
 				return err
 			}
+			f.explainHold(stamp, now, zone)
 			above = dialect.And(f.mark.Above(), column.Form.Condition(column.SQL, "<", h.high[0]), f.notFuture(stamp, h.high[0], now, zone))
 		}
 	})
 	return h, err
+}
+
+// explainHold says why the newest rows are not in the window. That is routine for the present tick,
+// and a surprise for a stamp ahead of the clock, whose rows may wait for hours.
+func (f *follower) explainHold(held stamp, now, sessionZone float64) {
+	if !held.zoned {
+		now += max(sessionZone, 0)
+	}
+	ahead := time.Duration(min(held.seconds-now, 1e9)) * time.Second
+	if ahead <= held.tick {
+		f.sayOnce(slog.LevelInfo, "the newest rows are held back for a later window, since a new row could still get their value", "tick", held.tick)
+		return
+	}
+	f.sayOnce(slog.LevelWarn, "rows stamped ahead of the database's clock are held back until it passes them; "+
+		"if the column holds local time, a lag of at least one tick reads them now", "ahead", ahead, "tick", held.tick)
 }
 
 // resolveAfter turns Watermark.After into the column's own key value, which becomes the low mark.

@@ -57,7 +57,7 @@ func (p *planner) locateMark(ctx context.Context) error {
 }
 
 // preferMark puts first a key that starts with the mark, so that a window costs only its own rows.
-// It ends in a unique index if there is one, so that a resume can continue from any row. A mark
+// It ends in a unique index if one can be read, so that a resume can continue from any row. A mark
 // without an index comes last, for a table that has no other key.
 func preferMark(table *dialect.Table, mark string) {
 	key := dialect.Index{Columns: []dialect.IndexColumn{{Name: mark}}}
@@ -65,7 +65,8 @@ func preferMark(table *dialect.Table, mark string) {
 		table.Indexes = append(table.Indexes, key)
 		return
 	}
-	if i := slices.IndexFunc(table.Indexes, func(index dialect.Index) bool { return index.Unique }); i >= 0 {
+	unfit := func(c dialect.IndexColumn) bool { return table.Column(c.Name).Denied || table.Column(c.Name).Form == nil }
+	if i := slices.IndexFunc(table.Indexes, func(index dialect.Index) bool { return index.Unique && !slices.ContainsFunc(index.Columns, unfit) }); i >= 0 {
 		if unique := table.Indexes[i].Columns; unique[0].Name == mark {
 			key.Columns = unique
 		} else {

@@ -2,6 +2,7 @@ package follow_test
 
 import (
 	"fmt"
+	"log/slog"
 	"testing"
 	"time"
 
@@ -198,4 +199,17 @@ func TestAfterInEverySpellingOfSQLite(t *testing.T) {
 			f.expect(span(id+1, 5)...)
 		}
 	}
+}
+
+func TestLocalTimeAheadOfTheClockIsExplained(t *testing.T) {
+	eachType(t, secondTypes, func(t *testing.T, db *testdb.DB) {
+		add(t, db, "1, '"+time.Now().UTC().Add(7*time.Hour).Format(time.DateTime)+"'")
+		var log logBuffer
+		f := follow(t, db, splitsql.Options{Logger: slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelWarn}))})
+		if f.expect(); !log.has("held back") {
+			t.Error("no warning says that the row is held back")
+		}
+		f.mark.Lag = time.Second
+		f.expect(1)
+	})
 }
