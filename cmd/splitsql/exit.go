@@ -161,7 +161,11 @@ func markStart(cmd *cobra.Command, started *bool) {
 // URL where it does not belong.
 func oneLine(err error) string {
 	if errors.Is(err, splitsql.ErrResultChanged) { // the library's way out is a guarantee, which no flag sets
-		return "result changed: the rows already written are no longer those that the query gives"
+		plain := errors.New("result changed: the rows already written are no longer those that the query gives")
+		if in, ok := errors.AsType[tableError](err); ok {
+			plain = inTable(in.table, plain)
+		}
+		err = plain
 	}
 	words := strings.Fields(strings.TrimPrefix(err.Error(), "splitsql: "))
 	return redact.Passwords(inFlags.Replace(strings.Join(words, " ")))

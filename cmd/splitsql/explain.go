@@ -34,6 +34,7 @@ func newExplainCommand() *cobra.Command {
 		DisableFlagsInUseLine: true,
 	}
 	source.register(cmd)
+	source.registerWhere(cmd)
 	scan.register(cmd)
 	cmd.Flags().BoolVar(&resume, "resume", false, "plan as export --resume does")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the plan as JSON")

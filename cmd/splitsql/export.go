@@ -31,6 +31,7 @@ type exportRequest struct {
 }
 
 type exportFlags struct {
+	schemaFlags
 	source                     sourceFlags
 	scan                       scanFlags
 	out, format, compress      string
@@ -42,10 +43,12 @@ type exportFlags struct {
 func newExportCommand() *cobra.Command {
 	var f exportFlags
 	cmd := &cobra.Command{
-		Use:   "export --db URL (--table NAME | --query SQL | --file FILE) --out PATH",
-		Short: "Write a table or a query to CSV, TSV, JSON Lines or Parquet",
+		Use:   "export --db URL (--table NAME... | --schema NAME | --query SQL | --file FILE) --out PATH",
+		Short: "Write tables or a query to CSV, TSV, JSON Lines or Parquet",
 		Long: `Export reads a table or a query in parallel and writes it with no value changed. The output
 appears under its name only when it is complete. Rows keep their order if the query has an ORDER BY.
+
+Several tables are read from one snapshot. Each goes to a folder of its own, and manifest.json lists them.
 
 ` + exitCodesHelp,
 		Example: `  # The extension chooses the format and the compression.
@@ -54,11 +57,16 @@ appears under its name only when it is complete. Rows keep their order if the qu
   # A folder of Parquet parts. If it stops, run the same command again.
   splitsql export --table order_lines --out lines/ --format parquet --resume
 
+  # Every table of a schema, as of one moment.
+  splitsql export --schema public --exclude 'tmp_*' --out nightly/
+
   # A query with an argument, into a pipe.
   splitsql export --query 'SELECT * FROM orders WHERE placed >= $1' --arg 2026-01-01 --format jsonl --out - | jq .id`,
 		DisableFlagsInUseLine: true,
 	}
 	f.source.register(cmd)
+	f.schemaFlags.register(cmd)
+	f.source.registerWhere(cmd)
 	flags := cmd.Flags()
 	flags.StringVarP(&f.out, "out", "o", "", "write to `PATH`: a file, a folder of parts if it ends in /, or - for standard output")
 	flags.StringVar(&f.format, "format", "", "`FORMAT` is csv, tsv, jsonl or parquet (default: by the extension, else csv)")
@@ -80,10 +88,19 @@ appears under its name only when it is complete. Rows keep their order if the qu
 		if err != nil {
 			return err
 		}
-		if wanted, err := fleet.wanted(cmd); err != nil {
+		several, err := f.several()
+		if err != nil {
 			return err
-		} else if wanted {
+		}
+		switch remote, err := fleet.wanted(cmd); {
+		case err != nil:
+			return err
+		case remote && (several || f.source.where != ""):
+			return usageErrorf("--temporal exports one whole table or one query: drop it, or give a --query")
+		case remote:
 			return fleet.export(cmd, r)
+		case several:
+			return r.exportTables(cmd)
 		}
 		if err := r.connect(cmd); err != nil {
 			return err
@@ -94,7 +111,7 @@ appears under its name only when it is complete. Rows keep their order if the qu
 			_, err := abandonable(cmd.Context(), func() (struct{}, error) { return struct{}{}, r.toStream(cmd.Context()) })
 			return err
 		}
-		return r.toTarget(cmd.Context())
+		return r.toTarget(cmd.Context(), r.fill)
 	}
 	return cmd
 }
@@ -126,7 +143,7 @@ func (f *exportFlags) request(cmd *cobra.Command) (*exportRequest, error) {
 			ext, f.out, strings.ToUpper(string(encoding.Format)))
 	}
 	r.options.Logger = r.display.logger()
-	r.write = export.Options{Encoding: encoding, Rate: f.rate, Stats: new(export.Stats)}
+	r.write = export.Options{Encoding: encoding, Rate: f.rate, Pace: export.NewPace(f.rate), Stats: new(export.Stats)}
 	return r, nil
 }
 
@@ -163,17 +180,12 @@ func (f *exportFlags) overwritesInput(sqliteFile string) bool {
 
 // cursor starts the query, or continues it if from has been saved. It completes r.write.
 func (r *exportRequest) cursor(ctx context.Context, from export.State) (_ *splitsql.Cursor, err error) {
-	query, args := r.reading.query, r.reading.args
 	if from.Columns != nil { // their types stand, and need no guess
 		r.write.Driver = r.reading.Values()
-		return splitsql.Wrap(r.reading.DB.DB, r.options).Resume(ctx, from.Checkpoint, query, args...)
-	}
-	if r.write, err = r.reading.typed(ctx, r.write, r.display); err != nil {
+	} else if r.write, err = r.reading.typed(ctx, r.write, r.display); err != nil {
 		return nil, err
 	}
-	return startScan(r.reading, r.options, func(db *splitsql.DB) (*splitsql.Cursor, error) {
-		return db.ParallelQuery(ctx, query, args...)
-	})
+	return r.reading.start(ctx, r.options, from)
 }
 
 func (r *exportRequest) toStream(ctx context.Context) (err error) {
@@ -198,17 +210,18 @@ func (r *exportRequest) toStream(ctx context.Context) (err error) {
 	if stop(); err != nil {
 		return err
 	}
-	r.summarize(name, r.write.Stats.Rows.Load(), size)
+	r.summarize(name, r.display.count(r.write.Stats.Rows.Load()), size)
 	return nil
 }
 
-func (r *exportRequest) toTarget(ctx context.Context) error {
+// toTarget locks the output for fill.
+func (r *exportRequest) toTarget(ctx context.Context, fill func(context.Context, *export.Target) error) error {
 	target, err := export.Acquire(r.out)
 	if err != nil {
 		return err
 	}
 	defer target.Release()
-	switch err := r.fill(ctx, target); {
+	switch err := fill(ctx, target); {
 	case err == nil:
 		return nil
 	case exitCode(err) == exitState:
@@ -241,7 +254,7 @@ func (r *exportRequest) fill(ctx context.Context, target *export.Target) (err er
 		return err
 	}
 	r.write.Stats.Formulas.Store(state.Formulas)
-	r.summarize(r.out, state.Rows(), size)
+	r.summarize(r.out, r.display.count(state.Rows()), size)
 	return nil
 }
 
@@ -275,14 +288,18 @@ func (r *exportRequest) read(ctx context.Context, target *export.Target, job *ex
 	if from.Columns != nil {
 		r.display.infof("Resuming after %s.", r.display.count(from.Rows()))
 	} else if job == nil && target.Resumable() {
-		r.display.warnf("starting again: without --resume, the progress saved for %s is discarded", r.out)
+		r.warnDiscarded()
 	}
 	defer r.display.track(from.Rows(), cur.Plan().EstimatedRows, r.write.Stats.Rows.Load)()
 	return target.Write(ctx, cur, job, from, r.write)
 }
 
-// summarize reports a finished export of that many rows and bytes.
-func (r *exportRequest) summarize(name string, rows, size int64) {
+func (r *exportRequest) warnDiscarded() {
+	r.display.warnf("starting again: without --resume, the progress saved for %s is discarded", r.out)
+}
+
+// summarize reports a finished export of those rows, and that many bytes.
+func (r *exportRequest) summarize(name, rows string, size int64) {
 	if n := r.write.Stats.Formulas.Load(); n > 0 {
 		r.display.warnf("a spreadsheet would run %d of the cells as formulas; they are written exactly, and --spreadsheet makes them inert", n)
 	}
@@ -290,5 +307,5 @@ func (r *exportRequest) summarize(name string, rows, size int64) {
 	if n := r.write.Stats.Rows.Load(); n > 0 && elapsed >= time.Second {
 		pace = fmt.Sprintf(", at %s", formatRate(float64(n)/elapsed.Seconds()))
 	}
-	r.display.infof("Exported %s (%s) to %s in %s%s.", r.display.count(rows), humanize.Bytes(uint64(size)), name, formatElapsed(elapsed), pace)
+	r.display.infof("Exported %s (%s) to %s in %s%s.", rows, humanize.Bytes(uint64(size)), name, formatElapsed(elapsed), pace)
 }

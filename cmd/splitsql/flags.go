@@ -25,6 +25,9 @@ const databaseVariable = "SPLITSQL_DB"
 type sourceFlags struct {
 	db, table, query, file string
 	args                   []string
+	// tables holds every --table, and table the last of them.
+	tables []string
+	where  string
 }
 
 // registerDB adds --db alone.
@@ -38,13 +41,30 @@ func (f *sourceFlags) register(cmd *cobra.Command) {
 	f.registerDB(cmd)
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringVar(&f.table, "table", "", "read all of the table or view `NAME`")
+	flags.Func("table", "read all of the table or view `NAME`", func(name string) error {
+		f.table, f.tables = name, append(f.tables, name)
+		return nil
+	})
 	flags.StringVar(&f.query, "query", "", "read the result of `SQL`")
 	flags.StringVar(&f.file, "file", "", "read the result of the statement in `FILE`; - is standard input")
 	flags.StringArrayVar(&f.args, "arg", nil, "`VALUE` for the next placeholder; repeat for each")
 	for _, name := range []string{"table", "query", "arg"} {
 		completeWith(cmd, name)
 	}
+}
+
+// registerWhere adds --where.
+func (f *sourceFlags) registerWhere(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.where, "where", "", "read only the rows of a table for which `SQL` is true")
+	completeWith(cmd, "where")
+}
+
+// checkArgs is for a reading of tables.
+func (f *sourceFlags) checkArgs() error {
+	if len(f.args) > 0 && f.where == "" {
+		return usageErrorf("--arg needs a --query, a --file or a --where with placeholders")
+	}
+	return nil
 }
 
 // url returns the database's URL, password included, from --db or the environment.
@@ -71,11 +91,16 @@ func (f *sourceFlags) statement(cmd *cobra.Command) (string, error) {
 // text is statement with its leading blank lines, which count in a message that names a line.
 func (f *sourceFlags) text(cmd *cobra.Command) (string, error) {
 	given := slices.DeleteFunc([]string{f.table, f.query, f.file}, func(s string) bool { return strings.TrimSpace(s) == "" })
+	if len(f.tables) > 1 {
+		newDisplay(cmd.ErrOrStderr(), true).warnf("%s takes one table, so only the last --table counts", cmd.CommandPath())
+	}
 	switch {
 	case len(given) != 1:
 		return "", usageErrorf("give exactly one of --table, --query and --file")
-	case f.table != "" && len(f.args) > 0:
-		return "", usageErrorf("--arg needs a --query or a --file with placeholders")
+	case strings.TrimSpace(f.table) != "":
+		return "", f.checkArgs()
+	case f.where != "":
+		return "", usageErrorf("--where filters a table; write the condition into the query")
 	case f.file == "":
 		return strings.TrimRightFunc(f.query, unicode.IsSpace), nil
 	}
@@ -112,13 +137,20 @@ func (f *sourceFlags) open(cmd *cobra.Command) (*reading, error) {
 	query := strings.TrimSpace(text)
 	lines := strings.Repeat("\n", strings.Count(strings.TrimSuffix(text, query), "\n"))
 	r, err := openReading(cmd.Context(), newDisplay(cmd.ErrOrStderr(), true), url, f.table, lines+query, f.args)
-	if err == nil && query != "" {
+	if err != nil {
+		return nil, err
+	}
+	if query != "" {
 		r.query = query
 	}
-	if err == nil && f.file != "" {
+	if f.file != "" {
 		r.former = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(query)
 	}
-	return r, err
+	narrow, err := r.filtered(cmd.Context(), f.where, f.args)
+	if err != nil {
+		_ = r.Close()
+	}
+	return narrow, err
 }
 
 // scanFlags set the library's options: --workers, --key, --chunk-rows, --snapshot and --must-split.

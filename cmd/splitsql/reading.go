@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/splitsql/splitsql"
@@ -14,9 +15,9 @@ import (
 // reading is an open database and a query that only reads it. Close it when done.
 type reading struct {
 	*source.DB
-	query      string
-	args       []any
-	wholeTable bool
+	query   string
+	args    []any
+	ofTable bool
 	// former is how the first release spelled query, if that may differ: with LF for each line end
 	// of a file, and without a table's invisible columns. Work that it began ends with that.
 	former string
@@ -24,12 +25,9 @@ type reading struct {
 
 // openReading connects to url in order to read a table or, if that is empty, a query.
 func openReading(ctx context.Context, d *display, url, table, query string, args []string) (*reading, error) {
-	db, err := source.Open(ctx, url)
+	db, err := openDatabase(ctx, d, url)
 	if err != nil {
 		return nil, err
-	}
-	for _, warning := range db.Warnings {
-		d.warnf("%s", warning)
 	}
 	r, err := newReading(ctx, db, table, query, args)
 	if err != nil {
@@ -38,17 +36,54 @@ func openReading(ctx context.Context, d *display, url, table, query string, args
 	return r, err
 }
 
+func openDatabase(ctx context.Context, d *display, url string) (*source.DB, error) {
+	db, err := source.Open(ctx, url)
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range db.Warnings {
+		d.warnf("%s", warning)
+	}
+	return db, nil
+}
+
 // newReading is openReading on a database that is open.
 func newReading(ctx context.Context, db *source.DB, table, query string, args []string) (*reading, error) {
 	if query == "" {
 		t, err := db.Table(ctx, table)
-		return &reading{DB: db, query: t.Query, former: t.Visible(), wholeTable: true}, err
+		return tableReading(db, t), err
 	}
 	err := db.CheckRead(ctx, query)
 	if errors.Is(err, source.ErrNotARead) {
 		err = withCode(exitUsage, err)
 	}
 	return &reading{DB: db, query: query, args: db.Args(args)}, err
+}
+
+func tableReading(db *source.DB, t source.Table) *reading {
+	return &reading{DB: db, query: t.Query, former: t.Visible(), ofTable: true}
+}
+
+// filtered narrows the reading of a table to a condition, unless that is blank.
+func (r *reading) filtered(ctx context.Context, condition string, args []string) (*reading, error) {
+	if condition = strings.TrimRight(condition, "; \t\r\n"); condition == "" {
+		return r, nil
+	}
+	// The line break ends a comment.
+	narrow, err := newReading(ctx, r.DB, "", r.query+" WHERE ("+condition+"\n)", args)
+	if err != nil {
+		return nil, fmt.Errorf("--where: %w", err)
+	}
+	narrow.ofTable = true
+	return narrow, nil
+}
+
+// start begins the query, or continues it if from has been saved.
+func (r *reading) start(ctx context.Context, opts splitsql.Options, from export.State) (*splitsql.Cursor, error) {
+	if from.Columns != nil {
+		return splitsql.Wrap(r.DB.DB, opts).Resume(ctx, from.Checkpoint, r.query, r.args...)
+	}
+	return startScan(r, opts, func(db *splitsql.DB) (*splitsql.Cursor, error) { return db.ParallelQuery(ctx, r.query, r.args...) })
 }
 
 // typed returns opts with what it takes to give the query's columns their types.
@@ -59,13 +94,16 @@ func (r *reading) typed(ctx context.Context, opts export.Options, d *display) (_
 }
 
 // doubt names --type where it may be wanted.
-func (d *display) doubt(doubts tabular.Doubts) {
+func (d *display) doubt(doubts tabular.Doubts) { d.doubtIn("", doubts) }
+
+// doubtIn starts each line with place.
+func (d *display) doubtIn(place string, doubts tabular.Doubts) {
 	for _, name := range doubts.Strings {
-		d.warnf("column %q is a decimal with no precision that Parquet holds, so it is written as strings; "+
-			"for numbers, give --type %s with the digits that it needs, or --type %s", name, shellWord(name+"=decimal(38,2)"), shellWord(name+"=float64"))
+		d.warnf("%scolumn %q is a decimal with no precision that Parquet holds, so it is written as strings; "+
+			"for numbers, give --type %s with the digits that it needs, or --type %s", place, name, shellWord(name+"=decimal(38,2)"), shellWord(name+"=float64"))
 	}
 	if len(doubts.Guessed) > 0 {
-		d.infof("These types are guessed from the values, and --type COLUMN=TYPE sets another: %s.", strings.Join(doubts.Guessed, ", "))
+		d.infof("%sThese types are guessed from the values, and --type COLUMN=TYPE sets another: %s.", place, strings.Join(doubts.Guessed, ", "))
 	}
 }
 
@@ -75,7 +113,7 @@ func startScan[T any](r *reading, opts splitsql.Options, start func(*splitsql.DB
 	if opts.Snapshot == splitsql.SnapshotRequired {
 		opts.Workers = r.SnapshotWorkers(opts.Workers)
 	}
-	if r.wholeTable && opts.Guarantee == splitsql.ExactlyOnce && !opts.MustSplit {
+	if r.ofTable && opts.Guarantee == splitsql.ExactlyOnce && !opts.MustSplit {
 		split := opts
 		split.MustSplit = true
 		if result, err := start(splitsql.Wrap(r.DB.DB, split)); !errors.Is(err, splitsql.ErrUnsplittable) {

@@ -95,7 +95,7 @@ func (f *fleetFlags) export(cmd *cobra.Command, r *exportRequest) (err error) {
 	if r.write.Stats.Formulas.Store(totals.Formulas); !attached {
 		r.write.Stats.Rows.Store(totals.Rows)
 	}
-	r.summarize(r.out, totals.Rows, totals.Bytes)
+	r.summarize(r.out, r.display.count(totals.Rows), totals.Bytes)
 	return nil
 }
 

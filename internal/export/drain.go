@@ -5,8 +5,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/time/rate"
-
 	"github.com/splitsql/splitsql"
 	"github.com/splitsql/splitsql/internal/tabular"
 )
@@ -182,10 +180,9 @@ type encoding struct {
 
 func (s *sequential) run(ctx context.Context, cur *splitsql.Cursor) error {
 	// Rows are counted and paced in steps: a hundredth of a second's worth, under a rate.
-	step, limiter := 256, rate.NewLimiter(rate.Inf, 0)
+	step := 256
 	if s.opts.Rate > 0 {
 		step = min(step, max(s.opts.Rate/100, 1))
-		limiter = rate.NewLimiter(rate.Limit(s.opts.Rate), max(step, s.opts.Rate/50))
 	}
 	scanner, size, uncounted := tabular.NewScanner(s.opts.Driver, s.columns), s.opts.Encoding.BlockSize(), 0
 	defer func() { s.opts.Stats.Rows.Add(int64(uncounted)) }()
@@ -202,12 +199,15 @@ func (s *sequential) run(ctx context.Context, cur *splitsql.Cursor) error {
 		if uncounted++; uncounted == step {
 			s.opts.Stats.Rows.Add(int64(step))
 			uncounted = 0
-			if err := limiter.WaitN(ctx, step); err != nil {
+			if err := s.opts.Pace.WaitN(ctx, step); err != nil {
 				return err
 			}
 		}
 	}
-	return cur.Err()
+	if err := cur.Err(); err != nil {
+		return err
+	}
+	return s.opts.Pace.WaitN(ctx, uncounted) // or many small tables would escape the rate
 }
 
 // submit starts encoding the current block, after making room in the queue.

@@ -6,10 +6,13 @@
 package export
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"runtime"
 	"sync/atomic"
+
+	"golang.org/x/time/rate"
 
 	"github.com/splitsql/splitsql"
 	"github.com/splitsql/splitsql/internal/tabular"
@@ -29,6 +32,10 @@ type Options struct {
 	Doubt func(tabular.Doubts)
 	// Rate is the most rows a second; 0 is no limit.
 	Rate int
+	// Pace, if set, keeps to Rate for all the runs that share it. See NewPace.
+	Pace *rate.Limiter
+	// Encoders, if not 0, is the most goroutines that encode.
+	Encoders int
 	// PartSize is the size in bytes past which the next checkpoint ends a part; 0 is 256 MiB.
 	PartSize int64
 	// Stats, if set, is kept up to date.
@@ -47,6 +54,9 @@ func (o Options) withDefaults() Options {
 	if o.Stats == nil {
 		o.Stats = new(Stats)
 	}
+	if o.Pace == nil {
+		o.Pace = NewPace(o.Rate)
+	}
 	if o.PartSize == 0 {
 		o.PartSize = 256 << 20
 	}
@@ -55,10 +65,19 @@ func (o Options) withDefaults() Options {
 
 // encoders returns how many goroutines encode. The limit bounds memory on a large machine.
 func (o Options) encoders() int {
+	most := 8
 	if o.Encoding.Format == tabular.Parquet {
-		return min(runtime.GOMAXPROCS(0), 4)
+		most = 4
 	}
-	return min(runtime.GOMAXPROCS(0), 8)
+	return min(runtime.GOMAXPROCS(0), most, cmp.Or(o.Encoders, most))
+}
+
+// NewPace returns a limiter of so many rows a second, where 0 is no limit.
+func NewPace(rows int) *rate.Limiter {
+	if rows == 0 {
+		return rate.NewLimiter(rate.Inf, 0)
+	}
+	return rate.NewLimiter(rate.Limit(rows), max(rows/50, 1))
 }
 
 // Part is a file whose first Bytes bytes are on disk for good.

@@ -47,6 +47,8 @@ type saved struct {
 	Version int `json:"version"`
 	Job
 	State
+	// Several is set for a Set, whose tables have their own states.
+	Several bool `json:"several,omitempty"`
 	// Publishing is set once parts may have moved to the output.
 	Publishing bool `json:"publishing,omitempty"`
 	// Checksum is that of all other fields.
@@ -74,19 +76,26 @@ func (t *Target) store(s saved) error {
 	if err != nil {
 		return err
 	}
-	return replaceFile(t.in(stateName), func(w io.Writer) error { return json.NewEncoder(w).Encode(s) })
+	return replaceFile(t.state, func(w io.Writer) error { return json.NewEncoder(w).Encode(s) })
 }
 
 // Load returns the saved state of job, or the zero State if there is none, and cuts the work folder
 // back to it. If the state is another job's or is damaged, the error is an ErrStateMismatch, and
 // nothing is changed.
 func (t *Target) Load(job *Job) (State, error) {
-	data, err := os.ReadFile(t.in(stateName))
+	s, err := t.read(job)
 	if errors.Is(err, fs.ErrNotExist) {
 		return State{}, nil
-	}
-	if err != nil {
+	} else if err != nil {
 		return State{}, err
+	}
+	return s.State, t.cutBack(s)
+}
+
+func (t *Target) read(job *Job) (saved, error) {
+	data, err := os.ReadFile(t.state)
+	if err != nil {
+		return saved{}, err
 	}
 	s, err := decodeState(data)
 	if err == nil {
@@ -96,9 +105,9 @@ func (t *Target) Load(job *Job) (State, error) {
 		err = t.checkParts(s)
 	}
 	if err != nil {
-		return State{}, fmt.Errorf("%w: %w", ErrStateMismatch, err)
+		return saved{}, fmt.Errorf("%w: %w", ErrStateMismatch, err)
 	}
-	return s.State, t.cutBack(s)
+	return s, nil
 }
 
 func decodeState(data []byte) (saved, error) {
@@ -117,7 +126,7 @@ func decodeState(data []byte) (saved, error) {
 			return s, errors.New("it is damaged: its checksum does not match")
 		}
 	}
-	sound := s.Version > 0 && s.Columns != nil && (len(s.Parts) > 0 || !s.Publishing)
+	sound := s.Version > 0 && (s.Several || s.Columns != nil && (len(s.Parts) > 0 || !s.Publishing))
 	for _, p := range s.Parts {
 		sound = sound && plainName(p.Name) && p.Bytes >= 0
 	}
@@ -132,7 +141,7 @@ func (j Job) differenceFrom(now *Job) error {
 	case j.Database != now.Database: // first, since the query for a table differs with the kind of database
 		return errors.New("it is that of another database")
 	case j.Query != now.Query:
-		return errors.New("it is that of another query")
+		return errors.New("it is that of another query, or of other tables")
 	case j.Args != now.Args:
 		return errors.New("it is that of the same query with different arguments")
 	case !slices.Equal(j.Encoding.Types, now.Encoding.Types):
@@ -146,14 +155,14 @@ func (j Job) differenceFrom(now *Job) error {
 
 func (t *Target) checkParts(s saved) error {
 	for _, p := range s.Parts {
-		info, err := os.Stat(t.in(partsName, p.Name))
+		info, err := os.Stat(filepath.Join(t.parts, p.Name))
 		if err != nil && s.Publishing && t.folder {
 			info, err = os.Stat(filepath.Join(t.path, p.Name))
 		} else if err != nil && s.Publishing {
 			info, err = os.Stat(t.path)
 		}
 		if err != nil || info.Size() < p.Bytes {
-			return fmt.Errorf("its file %s is missing or cut short", t.in(partsName, p.Name))
+			return fmt.Errorf("its file %s is missing or cut short", filepath.Join(t.parts, p.Name))
 		}
 	}
 	return nil
@@ -161,11 +170,11 @@ func (t *Target) checkParts(s saved) error {
 
 // cutBack removes what was written after the state was saved.
 func (t *Target) cutBack(s saved) error {
-	if s.Publishing || !exists(t.in(partsName)) {
+	if s.Publishing || !exists(t.parts) {
 		return nil
 	}
 	if n := len(s.Parts); n > 0 {
-		last, err := openAt(t.in(partsName, s.Parts[n-1].Name), s.Parts[n-1].Bytes)
+		last, err := openAt(filepath.Join(t.parts, s.Parts[n-1].Name), s.Parts[n-1].Bytes)
 		if err == nil {
 			err = last.finish()
 		}
@@ -173,5 +182,5 @@ func (t *Target) cutBack(s saved) error {
 			return err
 		}
 	}
-	return removeParts(t.in(partsName), s.Parts, func(string) bool { return true })
+	return removeParts(t.parts, s.Parts, func(string) bool { return true })
 }

@@ -25,6 +25,7 @@ const (
 	lockName    = "lock"
 	stateName   = "state.json"
 	partsName   = "parts"
+	tablesName  = "tables"
 	joinedName  = "joined"
 	partsPrefix = "part"
 )
@@ -35,7 +36,9 @@ type Target struct {
 	path   string
 	folder bool
 	work   string
-	lock   *flock.Flock
+	// state is the file of the saved state, and parts the folder that the parts are written in.
+	state, parts string
+	lock         *flock.Flock
 }
 
 // IsFolder reports whether an output path names a folder of parts.
@@ -46,6 +49,7 @@ func IsFolder(path string) bool { return path != "" && os.IsPathSeparator(path[l
 func Acquire(path string) (*Target, error) {
 	t, err := locate(path)
 	if err == nil {
+		t.state, t.parts = t.in(stateName), t.in(partsName)
 		err = t.takeLock()
 	}
 	if err != nil {
@@ -115,7 +119,7 @@ func (t *Target) in(names ...string) string { return filepath.Join(t.work, filep
 func (t *Target) Path() string { return t.path }
 
 // Resumable reports whether there is saved state.
-func (t *Target) Resumable() bool { return exists(t.in(stateName)) }
+func (t *Target) Resumable() bool { return exists(t.state) }
 
 // Release unlocks the output. It removes the work folder, unless that holds saved state.
 func (t *Target) Release() {
@@ -128,7 +132,7 @@ func (t *Target) Release() {
 
 // Reset discards saved state and unfinished files, the state first.
 func (t *Target) Reset() error {
-	for _, name := range []string{stateName, stateName + ".new", partsName, joinedName, joinedName + ".new"} {
+	for _, name := range []string{stateName, stateName + ".new", tablesName, partsName, joinedName, joinedName + ".new"} {
 		if err := os.RemoveAll(t.in(name)); err != nil {
 			return err
 		}
@@ -139,18 +143,25 @@ func (t *Target) Reset() error {
 // Write drains cur into the work folder and closes it. With a job it saves its state as it goes,
 // and from is what Load returned. With a nil job it saves nothing, and from is the zero State.
 func (t *Target) Write(ctx context.Context, cur *splitsql.Cursor, job *Job, from State, opts Options) (State, error) {
+	if from.Columns == nil {
+		if err := t.Reset(); err != nil {
+			_ = cur.Close()
+			return from, err
+		}
+	}
+	return t.drain(ctx, cur, job, from, opts)
+}
+
+func (t *Target) drain(ctx context.Context, cur *splitsql.Cursor, job *Job, from State, opts Options) (State, error) {
 	s := &spool{opts: opts, prefix: partsPrefix, always: true, grow: opts.Encoding.Appendable()}
 	s.single = !t.folder
-	s.path = func(name string) string { return t.in(partsName, name) }
+	s.path = func(name string) string { return filepath.Join(t.parts, name) }
 	if job != nil {
 		s.save = func(state State) error { return t.store(saved{Job: *job, State: state}) }
 	}
-	var err error
-	if from.Columns == nil {
-		err = t.Reset()
-	}
-	if err == nil {
-		err = os.MkdirAll(t.in(partsName), folderMode)
+	err := os.MkdirAll(t.parts, folderMode)
+	if err == nil && job != nil {
+		err = syncFolder(filepath.Dir(t.parts))
 	}
 	if err != nil {
 		_ = cur.Close()
@@ -191,7 +202,7 @@ func (t *Target) Publish(ctx context.Context, job *Job, state State, encoding ta
 func (t *Target) publishFile(ctx context.Context, state State, encoding tabular.Encoding) error {
 	paths := make([]string, len(state.Parts))
 	for i, p := range state.Parts {
-		paths[i] = t.in(partsName, p.Name)
+		paths[i] = filepath.Join(t.parts, p.Name)
 	}
 	whole := paths[0]
 	if len(paths) > 1 {
@@ -215,10 +226,10 @@ func (t *Target) publishFile(ctx context.Context, state State, encoding tabular.
 // parts of an earlier export in the same format, and leaves all other files.
 func (t *Target) publishFolder(parts []Part, extension string) error {
 	if !exists(t.path) {
-		return os.Rename(t.in(partsName), t.path)
+		return os.Rename(t.parts, t.path)
 	}
 	for _, p := range parts {
-		if staged := t.in(partsName, p.Name); exists(staged) {
+		if staged := filepath.Join(t.parts, p.Name); exists(staged) {
 			if err := os.Rename(staged, filepath.Join(t.path, p.Name)); err != nil {
 				return err
 			}

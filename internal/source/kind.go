@@ -16,6 +16,10 @@ type kind struct {
 	// open sets the pool of db, which has its URL.
 	open   func(ctx context.Context, db *DB, readOnly bool) error
 	values tabular.Driver
+	// tables is a query for the name and Listed.only of each table of the schema that is its argument.
+	tables string
+	// schemaHint ends the message for a schema that has none.
+	schemaHint string
 
 	// complete, if set, makes explicit what a URL leaves to the conventions of the database's clients.
 	complete func(*url.URL)

@@ -23,6 +23,8 @@ var mysqlKind = &kind{
 	open:       openMySQL,
 	values:     tabular.Driver{Column: mysqlTypes.Column, Offsets: true},
 	allColumns: mysqlColumns,
+	tables:     "SELECT table_name, 0 FROM information_schema.tables WHERE table_schema = ? AND table_type IN ('BASE TABLE', 'SYSTEM VERSIONED')",
+	schemaHint: "; on MySQL, give the name of a database",
 }
 
 // mysqlTypes leaves TIME as text, being a duration of up to 838 hours either way. BIT cannot safely

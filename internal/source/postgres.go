@@ -24,7 +24,23 @@ var postgresKind = &kind{
 	open:     openPostgres,
 	values:   tabular.Driver{Column: postgresTypes.Column},
 	complete: completePostgres,
+	tables:   postgresTables,
 }
+
+// postgresTables leaves out the partitions that are read through a parent. Tables that inherit may
+// have more columns, so each is read alone, unless a parent's rows lie in another schema too, as
+// those of a TimescaleDB hypertable do. That parent is read whole, like a partitioned table.
+const postgresTables = `WITH RECURSIVE own AS (
+  SELECT c.oid, c.relname, c.relkind FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
+  WHERE n.nspname = $1::text AND c.relkind IN ('r', 'p')
+), below(top, id) AS (
+  SELECT inhparent, inhrelid FROM pg_catalog.pg_inherits WHERE inhparent IN (SELECT oid FROM own)
+  UNION SELECT top, inhrelid FROM below JOIN pg_catalog.pg_inherits ON inhparent = id
+), whole AS (
+  SELECT top FROM below WHERE top IN (SELECT oid FROM own WHERE relkind = 'p') OR id NOT IN (SELECT oid FROM own)
+)
+SELECT relname::text, oid IN (SELECT top FROM below) AND oid NOT IN (SELECT top FROM whole)
+FROM own WHERE oid NOT IN (SELECT id FROM below WHERE top IN (SELECT top FROM whole))`
 
 var postgresTypes = tabular.TypeNames{
 	tabular.Bool: {"BOOL"}, tabular.Bytes: {"BYTEA"}, tabular.Int32: {"INT2", "INT4"}, tabular.Int64: {"INT8", "OID", "XID", "CID"},

@@ -28,6 +28,9 @@ var sqliteKind = &kind{
 	quotes: [2]string{`"`, `"`},
 	guess:  guessSQLite,
 	bind:   sqliteArg,
+	// A virtual table stands for its shadow tables.
+	tables:     `SELECT name, 0 FROM pragma_table_list WHERE schema = ? COLLATE NOCASE AND type IN ('table', 'virtual') AND name NOT LIKE 'sqlite\_%' ESCAPE '\'`,
+	schemaHint: "; on SQLite, the schema is main",
 	// A read-only connection cannot hold off writers while several begin.
 	snapshotWorkers: 1,
 }

@@ -18,6 +18,7 @@ var sqlServerKind = &kind{
 	open:       openSQLServer,
 	values:     tabular.Driver{Column: sqlServerColumn, Offsets: true},
 	wideSpaces: true,
+	tables:     "SELECT name, 0 FROM sys.tables WHERE schema_id = SCHEMA_ID(@p1) AND is_ms_shipped = 0",
 }
 
 var sqlServerTypes = tabular.TypeNames{

@@ -13,6 +13,7 @@ import (
 
 	"github.com/splitsql/splitsql/internal/dialect"
 	"github.com/splitsql/splitsql/internal/sqltext"
+	"github.com/splitsql/splitsql/internal/tabular"
 )
 
 // ErrNotARead is the refusal of anything but one query that neither writes nor locks.
@@ -22,8 +23,8 @@ var onlyComments = regexp.MustCompile(`^(?:[\s;]|--.*|#.*|/\*(?:[^*]|\*+[^*/])*\
 
 // Table is a table or view.
 type Table struct {
-	// Name is quoted.
-	Name string
+	// Name is quoted, and Label is the name for people.
+	Name, Label string
 	// Query reads all of its rows and columns, and ends with Name.
 	Query string
 }
@@ -38,6 +39,24 @@ func (db *DB) Table(ctx context.Context, table string) (t Table, err error) {
 	if t.Name, err = db.tableName(ctx, table); err != nil {
 		return t, err
 	}
+	t.Label = table
+	if name, err := sqltext.ParseName(t.Name, db.URL.kind.grammar().Syntax); err == nil {
+		parts := make([]string, len(name))
+		for i, part := range name {
+			parts[i] = part.Name
+		}
+		t.Label = strings.Join(parts, ".")
+	}
+	return db.withQuery(ctx, t)
+}
+
+// Columns returns the columns of a table, or the error that reading it would give. It reads no row.
+func (db *DB) Columns(ctx context.Context, t Table) ([]tabular.Column, error) {
+	types, err := dialect.ColumnTypes(ctx, db, dialect.Statement{Text: t.Query + " WHERE 1 = 0"})
+	return db.Values().Describe(types), err
+}
+
+func (db *DB) withQuery(ctx context.Context, t Table) (Table, error) {
 	t.Query = t.Visible()
 	if db.URL.kind.allColumns == nil {
 		return t, nil

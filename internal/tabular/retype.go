@@ -72,10 +72,7 @@ func (e Encoding) Retype(columns []Column) error {
 	}
 	names := uniqueNames(columns)
 	for _, chosen := range e.Types {
-		i := slices.Index(names, chosen.Name)
-		if i < 0 {
-			i = slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, strings.TrimSpace(chosen.Name)) })
-		}
+		i := findName(names, chosen.Name)
 		if i < 0 {
 			return UnknownColumnError{chosen.Name, names}
 		}
@@ -85,6 +82,20 @@ func (e Encoding) Retype(columns []Column) error {
 		columns[i] = chosen
 	}
 	return nil
+}
+
+// For returns e without the Types of columns other than these.
+func (e Encoding) For(columns []Column) Encoding {
+	names := uniqueNames(columns)
+	e.Types = slices.DeleteFunc(slices.Clone(e.Types), func(chosen Column) bool { return findName(names, chosen.Name) < 0 })
+	return e
+}
+
+func findName(names []string, typed string) int {
+	if i := slices.Index(names, typed); i >= 0 {
+		return i
+	}
+	return slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, strings.TrimSpace(typed)) })
 }
 
 // Doubts lists the columns whose type in a file the user may not expect, by their names there.
