@@ -66,7 +66,7 @@ var postgres = &dialect.Spec{
 		Key:              postgresMark,
 		Clock:            "SELECT extract(epoch FROM clock_timestamp())::float8, extract(timezone FROM clock_timestamp())::float8",
 		OpenTransactions: postgresTransactions,
-		CachedSequence:   postgresCachedSequence,
+		Feed:             postgresFeed,
 	},
 	Transient:   postgresTransient,
 	Working:     postgresWorking,

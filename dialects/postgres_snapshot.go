@@ -101,18 +101,3 @@ SELECT transaction::text, 'prepared transaction ' || gid, true FROM pg_catalog.p
 	})
 	return open, err
 }
-
-// postgresCachedSequence looks at the sequences that the column owns, and those that its default calls.
-func postgresCachedSequence(ctx context.Context, c dialect.Conn, table sqltext.Name, column string) (string, error) {
-	const query = `SELECT coalesce(min(s.seqrelid::regclass::text), '')
-FROM pg_catalog.pg_attribute a, pg_catalog.pg_sequence s
-WHERE a.attrelid = to_regclass($1::text) AND a.attname = $2::text AND s.seqcache > 1 AND s.seqrelid IN (
-  SELECT objid FROM pg_catalog.pg_depend
-  WHERE classid = 'pg_class'::regclass AND refobjid = a.attrelid AND refobjsubid = a.attnum
-  UNION ALL
-  SELECT d.refobjid FROM pg_catalog.pg_attrdef f JOIN pg_catalog.pg_depend d ON d.classid = 'pg_attrdef'::regclass AND d.objid = f.oid
-  WHERE f.adrelid = a.attrelid AND f.adnum = a.attnum)`
-	var name string
-	err := dialect.ScanRow(ctx, c, dialect.Statement{Text: query, Args: []any{postgresGrammar.QuoteName(table), column}}, &name)
-	return name, err
-}

@@ -20,8 +20,16 @@ type Marks struct {
 	Shown func(column Column, key, given any) any
 	// OpenTransactions lists other sessions' transactions. It is nil if they cannot be seen reliably.
 	OpenTransactions func(ctx context.Context, c Conn) ([]Transaction, error)
-	// CachedSequence names a sequence that feeds the column out of order, or is empty. It may be nil.
-	CachedSequence func(ctx context.Context, c Conn, table sqltext.Name, column string) (string, error)
+	// Feed looks at a column of a table, or at every column behind a table or view if column is empty. It may be nil.
+	Feed func(ctx context.Context, c Conn, table sqltext.Name, column string) (Feed, error)
+}
+
+// Feed says how a row could appear below the mark though the open transactions were waited for.
+type Feed struct {
+	// CachedSequence names a sequence that hands out the column's values out of order, or is empty.
+	CachedSequence string
+	// Copy names a table whose rows were written in transactions that cannot be seen, or is empty.
+	Copy string
 }
 
 // Transaction is an open transaction.

@@ -120,6 +120,9 @@ func (f *follower) prepare(ctx context.Context, from *checkpoint.State, checking
 
 func (f *follower) adopt(plan *planner.Plan) {
 	f.mark, f.plan, f.query = *plan.Window, plan.Summary, plan.Query
+	for _, caveat := range f.mark.Caveats {
+		f.sayOnce(slog.LevelWarn, caveat)
+	}
 	if f.columns == nil {
 		f.columns = plan.Columns
 	}

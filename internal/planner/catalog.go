@@ -63,10 +63,11 @@ func (p *planner) describeTables(ctx context.Context, statement *sqltext.Stateme
 }
 
 // inspectView checks that a view gives the same rows to every chunk. If its text cannot be read,
-// Options.Key counts as the caller's word for that.
+// Options.Key or a watermark counts as the caller's word for that.
 func (p *planner) inspectView(ctx context.Context, name sqltext.Name, definition string) error {
+	trusted := len(p.req.Key) > 0 || p.req.From != nil || p.req.Window != nil
 	if definition == "" {
-		if len(p.req.Key) > 0 || p.req.From != nil {
+		if trusted {
 			p.plan.Needs.Hidden = true
 			return nil
 		}
@@ -81,7 +82,16 @@ func (p *planner) inspectView(ctx context.Context, name sqltext.Name, definition
 	if err := p.vouch(ctx, view.Functions); err != nil {
 		return err
 	}
-	return p.describeTables(ctx, view)
+	if !trusted {
+		return p.describeTables(ctx, view)
+	}
+	// An account may be granted a view, and know nothing of the tables behind it.
+	err := p.db.Attempt(ctx, func() error { return p.describeTables(ctx, view) })
+	if err == nil || rewrite.IsRefusal(err) || p.req.Spec.IsTransient(err) || ctx.Err() != nil {
+		return err
+	}
+	p.plan.Needs.Hidden, p.relations[p.table(name)].Definition = true, nil
+	return nil
 }
 
 // vouch asks the catalog about functions that are not on the allow-list.

@@ -22,6 +22,8 @@ type Window struct {
 	// The planner finds these.
 	Ref    rewrite.Ref
 	Column rewrite.KeyColumn
+	// Caveats say how a row could still be missed.
+	Caveats []string
 }
 
 // locateMark finds the watermark among the query's tables, and offers it as the start of a key.
@@ -31,7 +33,7 @@ func (p *planner) locateMark(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	column, source := p.query.Column(ref), p.query.Sources[ref.Source]
+	column := p.query.Column(ref)
 	switch {
 	case column.Form == nil:
 		return fault.Misuse("Watermark.Column %s has the type %s, whose values are not proven to come back unchanged", ref.Name, column.Type)
@@ -44,16 +46,42 @@ func (p *planner) locateMark(ctx context.Context) error {
 	if was := m.Stamp; was != (checkpoint.Column{}) && was != stored {
 		return fault.Mismatch("the key differs: the checkpoint follows %s (%s), and Watermark.Column is %s (%s)", was.Name, was.Form, stored.Name, stored.Form)
 	}
-	if find := p.req.Spec.Marks.CachedSequence; find != nil && source.Table != nil {
-		if name, err := find(ctx, p.db, source.Table, ref.Name); err != nil {
-			return err
-		} else if name != "" {
-			return fault.Misuse("Watermark.Column %s is fed by the sequence %s, whose CACHE hands out values out of order; ALTER SEQUENCE it to CACHE 1", ref.Name, name)
-		}
+	if m.Caveats, err = p.inspectFeed(ctx, ref); err != nil {
+		return err
 	}
 	m.Stamp, m.Ref, m.Column, p.plan.Window = stored, ref, column, &m
 	preferMark(p.query.Tables[ref.Source], ref.Name)
 	return nil
+}
+
+// inspectFeed refuses a mark that a cached sequence feeds, and returns what it can only warn of.
+// A mark that cannot be followed to a table may come from any column of any.
+func (p *planner) inspectFeed(ctx context.Context, mark rewrite.Ref) (caveats []string, err error) {
+	if p.req.Spec.Marks.Feed == nil {
+		return nil, nil
+	}
+	origins := p.query.Origins(mark)
+	if origins == nil {
+		for _, table := range p.plan.Statement.Tables {
+			origins = append(origins, rewrite.Origin{Table: table})
+		}
+	}
+	const cure = ", whose CACHE hands out values out of order; ALTER SEQUENCE it to CACHE 1"
+	for _, origin := range origins {
+		feed, err := p.req.Spec.Marks.Feed(ctx, p.db, origin.Table, origin.Column)
+		switch {
+		case err != nil:
+			return nil, err
+		case feed.CachedSequence != "" && origin.Column != "":
+			return nil, fault.Misuse("Watermark.Column %s is fed by the sequence %s"+cure, mark.Name, feed.CachedSequence)
+		case feed.CachedSequence != "" && p.query.Column(mark).Tick == 0:
+			caveats = append(caveats, "rows will be missed if the watermark comes from the sequence "+feed.CachedSequence+cure)
+		}
+		if feed.Copy != "" {
+			caveats = append(caveats, "the transactions that wrote the rows of "+feed.Copy+" cannot be waited for, so a row is missed if it takes longer than the lag to appear")
+		}
+	}
+	return caveats, nil
 }
 
 // preferMark puts first a key that starts with the mark, so that a window costs only its own rows.

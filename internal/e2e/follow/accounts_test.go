@@ -47,3 +47,25 @@ func TestKeyThatTheAccountMayNotRead(t *testing.T) {
 		f.expect(1, 1, 1, 2)
 	})
 }
+
+func TestAccountWithAViewAlone(t *testing.T) {
+	testdb.Each(t, testdb.Servers, func(t *testing.T, db *testdb.DB) {
+		table, grants := "hidden", []string{"SELECT", "SELECT, SHOW VIEW"}
+		if db.Kind == testdb.Postgres {
+			db.Exec(t, "CREATE SCHEMA private")
+			table, grants = "private.hidden", grants[:1]
+		}
+		db.Exec(t, "CREATE TABLE "+table+" (id INT PRIMARY KEY, secret INT)")
+		db.Exec(t, "CREATE VIEW events AS SELECT id, id AS mark FROM "+table)
+		for i, grant := range grants {
+			db.Exec(t, "DELETE FROM "+table)
+			db.Exec(t, "INSERT INTO "+table+" (id) VALUES (1), (2), (3)")
+			f := follow(t, account(t, db, fmt.Sprint(i), grant+" ON events"), splitsql.Options{ChunkRows: 2, Guarantee: splitsql.ExactlyOnce})
+			first, err := f.read(1)
+			must(t, err)
+			sameIDs(t, append(first, f.window()...), 1, 2, 3)
+			db.Exec(t, "INSERT INTO "+table+" (id) VALUES (4)")
+			f.expect(4)
+		}
+	})
+}
