@@ -1,20 +1,31 @@
 package rewrite
 
-import "slices"
+import (
+	"regexp"
+	"slices"
+)
 
-// Burdens reports whether a unique key would cost as much to carry in every row as the query's own
-// columns do. A column that is not an integer counts as two.
+// longType matches the names of types whose values may be long, and a name that is not known.
+var longType = regexp.MustCompile(`(?i)CHAR|TEXT|LOB|BINARY|BYTEA|JSON|XML|^_|^$`)
+
+// Burdens reports whether the columns of a unique key that the query does not select would add two
+// thirds or more to the cost of a row. Text and bytes count twice, so one long value keeps an integer key.
 func (q *Query) Burdens(key Key) bool {
-	weight := 0
+	carried, own := 0, len(q.columns)
 	for _, column := range key.Columns {
 		if slices.Contains(q.outputs, Ref{key.Source, column.Name}) {
 			continue
 		}
-		if weight++; column.Form.Max == 0 || column.Form.Scale != nil {
-			weight++
+		if carried++; column.Form.Max == 0 || longType.MatchString(column.Type) {
+			carried++
 		}
 	}
-	return weight >= len(q.columns) && (key.Numbered || q.unique(&key))
+	for _, column := range q.columns {
+		if longType.MatchString(column.DatabaseType) {
+			own++
+		}
+	}
+	return 3*carried >= 2*own && (key.Numbered || q.unique(&key))
 }
 
 // Keyless returns the scan as it would be if its key were not unique, and so with no hidden column.
