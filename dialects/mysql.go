@@ -1,9 +1,6 @@
 package dialects
 
 import (
-	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -65,6 +62,9 @@ var mysql = &dialect.Spec{
 		Begin:       dialect.Run("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ", "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY"),
 		End:         dialect.Run("ROLLBACK AND NO CHAIN NO RELEASE"),
 		StopsWrites: true,
+		Hold:        mysqlHold,
+		Savepoints:  true,
+		Outdated:    func(err error) bool { return mysqlCode(err, 1412) },
 		Freeze:      mysqlFreeze,
 	},
 	Marks: dialect.Marks{
@@ -73,36 +73,11 @@ var mysql = &dialect.Spec{
 	},
 	Transient:   mysqlTransient,
 	Working:     mysqlWorking,
+	Crowded:     mysqlCrowded,
+	Interrupted: func(err error) bool { return mysqlCode(err, 1317, 1969, 3024) },
 	CloseDrains: true,
 	// MariaDB loses rows of a NOT EXISTS over a derived table.
 	PreparesAnew: true,
-}
-
-// mysqlFreeze prefers FLUSH TABLES, which needs the RELOAD privilege, because LOCK TABLES can
-// starve under overlapping writers.
-func mysqlFreeze(ctx context.Context, c dialect.Conn, tables []sqltext.Name) (func(context.Context) error, error) {
-	if len(tables) == 0 {
-		return nil, errors.New("the tables are not known, and a global lock would stop the server")
-	}
-	var wait int64
-	if err := dialect.ScanRow(ctx, c, dialect.Statement{Text: "SELECT @@session.lock_wait_timeout"}, &wait); err != nil {
-		return nil, err
-	}
-	const setWait = "SET SESSION lock_wait_timeout = %d"
-	if err := dialect.Run(fmt.Sprintf(setWait, int(dialect.FreezeLimit.Seconds())))(ctx, c); err != nil {
-		return nil, err
-	}
-	names := make([]string, len(tables))
-	for i, table := range tables {
-		names[i] = mysqlGrammar.QuoteName(table)
-	}
-	err := dialect.Run("FLUSH TABLES "+strings.Join(names, ", ")+" WITH READ LOCK")(ctx, c)
-	if err != nil && !mysqlTransient(err) {
-		err = dialect.Run("LOCK TABLES "+strings.Join(names, " READ, ")+" READ")(ctx, c)
-	}
-	return func(ctx context.Context) error {
-		return dialect.Run("UNLOCK TABLES", fmt.Sprintf(setWait, wait))(ctx, c)
-	}, err
 }
 
 func mysqlCode(err error, codes ...int64) bool {
@@ -111,8 +86,7 @@ func mysqlCode(err error, codes ...int64) bool {
 
 func mysqlTransient(err error) bool {
 	lost := func(err error) bool { return err.Error() == "invalid connection" || err.Error() == "bad connection" }
-	return dialect.AnyError(err, lost) || mysqlCode(err,
-		1040, 1203, // too many connections
+	return dialect.AnyError(err, lost) || mysqlCrowded(err) || mysqlCode(err,
 		1053,                   // shutting down
 		1158, 1159, 1160, 1161, // network
 		1205, 1213, // lock wait, deadlock

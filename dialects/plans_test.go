@@ -15,6 +15,7 @@ import (
 	"github.com/splitsql/splitsql/internal/fault"
 	"github.com/splitsql/splitsql/internal/golden"
 	"github.com/splitsql/splitsql/internal/planner"
+	"github.com/splitsql/splitsql/internal/sqltext"
 )
 
 // workloadQuery is a paragraph of the reporting workload, under "-- NAME CLASS [FAMILY] [args=a|b] [key=c]".
@@ -104,3 +105,5 @@ func (r *recorded) plan(t *testing.T, q workloadQuery) string {
 	}
 	return fmt.Sprintf("%s\n----\n%v %v unique=%v: %s\n%s", text, plan.Strategy, plan.Key, plan.Unique, plan.Reason, plan.SQL)
 }
+
+func (*recorded) Survey(context.Context, []sqltext.Name, []string) error { return nil }

@@ -57,6 +57,9 @@ var postgres = &dialect.Spec{
 		End:         dialect.Run("ROLLBACK"),
 		StopsWrites: true,
 		Export:      postgresExport,
+		Audit:       postgresAudit,
+		Hold:        postgresHold,
+		Savepoints:  true,
 		Join:        postgresJoin,
 		Keep:        dialect.Run("SET LOCAL idle_in_transaction_session_timeout = 0"),
 		Blocked:     func(err error) bool { return sqlState(err) == "55P03" },
@@ -70,6 +73,8 @@ var postgres = &dialect.Spec{
 	},
 	Transient:   postgresTransient,
 	Working:     postgresWorking,
+	Crowded:     func(err error) bool { return sqlState(err) == "53300" },
+	Interrupted: func(err error) bool { return sqlState(err) == "57014" },
 	CloseDrains: true,
 }
 

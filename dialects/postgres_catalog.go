@@ -101,7 +101,7 @@ func (p postgresCatalog) Describe(ctx context.Context, c dialect.Conn, name sqlt
 		}
 	}
 	if table.Guarded || table.View {
-		table.Obstacle, err = p.policyObstacle(ctx, c, name)
+		table.Obstacle, err = p.policyObstacle(ctx, c, name, table)
 	}
 	return table, err
 }

@@ -33,12 +33,14 @@ const postgresPolicies = `WITH RECURSIVE reached(id, reader, policy, condition) 
 SELECT DISTINCT policy::text, condition FROM reached WHERE condition IS NOT NULL ORDER BY 1, 2`
 
 // policyObstacle says why row security could show each chunk other rows of a table or view, or is empty.
-func (p postgresCatalog) policyObstacle(ctx context.Context, c dialect.Conn, name sqltext.Name) (string, error) {
+// It records the table's policies.
+func (p postgresCatalog) policyObstacle(ctx context.Context, c dialect.Conn, name sqltext.Name, table *dialect.Table) (string, error) {
 	policies, err := dialect.Records(ctx, c, postgresPolicies, postgresGrammar.QuoteName(name))
 	if err != nil {
 		return "", err
 	}
 	for _, policy := range policies {
+		table.Policies = append(table.Policies, policy["condition"])
 		place := "in the row security policy " + policy["policy"]
 		condition := sqltext.InspectPolicy(policy["condition"])
 		if condition.Refusal != "" {

@@ -13,24 +13,58 @@ import (
 
 const postgresBegin = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
 
-// postgresExport also checks the tables that the transaction has locked. A statement takes its
-// snapshot before its locks, and a table that is rewritten in between looks empty. pg_class shows
-// the files as of the snapshot, and pg_relation_filenode as of now.
+// postgresOwn is an advisory lock that marks a transaction as one of ours, which cannot write. It is
+// shared, so no one waits for it. The keys are "splitsql" in ASCII.
+const postgresOwn1, postgresOwn2 = "1936747625", "1953722732"
+
+// postgresAudited compares relations as pg_class shows them, which is as of the snapshot, with what
+// functions say of them now. A statement takes its snapshot before its locks, and a table that is
+// rewritten in between looks empty. No lock of a reader's keeps a partition from being attached,
+// which is harmless only if it is newer than the snapshot.
+const postgresAudited = `pg_try_advisory_xact_lock_shared(` + postgresOwn1 + `, ` + postgresOwn2 + `),
+  coalesce(bool_or(CASE
+    WHEN c.oid IS NULL THEN (pg_identify_object('pg_class'::regclass, r.id, 0)).type IN ('table', 'materialized view', 'view')
+      AND coalesce(pg_partition_root(r.id), r.id) = r.id
+    WHEN c.relkind IN ('r', 'p', 'm', 'v') THEN pg_relation_filenode(r.id) <> c.relfilenode
+      OR (pg_identify_object_as_address('pg_class'::regclass, r.id, 0)).object_names[2] <> c.relname END), false),
+  coalesce(min(CASE
+    WHEN c.relkind = 'f' THEN c.relname || ' is a foreign table, which has no snapshots'
+    WHEN c.relkind IN ('r', 'p') AND NOT c.relispartition AND pg_partition_root(r.id) <> r.id
+      THEN c.relname || ' was attached as a partition after the snapshot was taken' END), '')
+FROM (%s) r(id) LEFT JOIN LATERAL (SELECT oid, relname, relkind, relfilenode, relispartition FROM pg_catalog.pg_class WHERE oid = r.id OFFSET 0) c ON true`
+
+const (
+	postgresLocked = `SELECT relation FROM pg_catalog.pg_locks WHERE pid = pg_backend_pid() AND locktype = 'relation' AND relation >= 16384`
+	postgresListed = `SELECT to_regclass(name)::oid FROM json_array_elements_text($1::text::json) name`
+)
+
 func postgresExport(ctx context.Context, c dialect.Conn) (string, error) {
-	const query = `SELECT pg_export_snapshot(), EXISTS (
-  SELECT FROM pg_catalog.pg_locks l
-  WHERE l.pid = pg_backend_pid() AND l.locktype = 'relation' AND l.relation >= 16384
-    AND pg_relation_filenode(l.relation) IS NOT NULL
-    AND pg_relation_filenode(l.relation) IS DISTINCT FROM (SELECT relfilenode FROM pg_catalog.pg_class WHERE oid = l.relation))`
-	var id string
-	var rewritten bool
-	if err := dialect.ScanRow(ctx, c, dialect.Statement{Text: query}, &id, &rewritten); err != nil {
+	return postgresAuditing(ctx, c, "pg_export_snapshot()", postgresLocked)
+}
+
+func postgresAudit(ctx context.Context, c dialect.Conn, only []sqltext.Name) (err error) {
+	if only == nil {
+		_, err = postgresAuditing(ctx, c, "''::text", postgresLocked)
+	} else {
+		_, err = postgresAuditing(ctx, c, "''::text", postgresListed, postgresList(only))
+	}
+	return err
+}
+
+// postgresAuditing audits the relations that a query lists, and returns the value of an expression.
+func postgresAuditing(ctx context.Context, c dialect.Conn, expression, relations string, args ...any) (value string, err error) {
+	var marked, rewritten bool
+	var gap string
+	query := dialect.Statement{Text: "SELECT " + expression + ", " + fmt.Sprintf(postgresAudited, relations), Args: args}
+	switch err := dialect.ScanRow(ctx, c, query, &value, &marked, &rewritten, &gap); {
+	case err != nil:
 		return "", err
-	}
-	if rewritten {
+	case rewritten:
 		return "", dialect.ErrRewritten
+	case gap != "":
+		return value, dialect.Gap(gap)
 	}
-	return id, nil
+	return value, nil
 }
 
 // postgresJoin limits waits for locks. An ALTER TABLE that is queued behind the exporter would
@@ -84,12 +118,15 @@ func (postgresPages) Range(ref string, after, through int64, since uint64) diale
 }
 
 // postgresTransactions reads pg_locks, the only place where an ordinary role sees all the
-// transactions of another. A standby sees none of its primary's.
+// transactions of another. It leaves out our own. A standby sees none of its primary's.
 func postgresTransactions(ctx context.Context, c dialect.Conn) ([]dialect.Transaction, error) {
-	const query = `SELECT l.virtualxid, concat_ws(' ', 'pid ' || l.pid, 'user ' || a.usename, 'application ' || nullif(a.application_name, '')), false
-FROM pg_catalog.pg_locks l JOIN pg_catalog.pg_stat_activity a ON a.pid = l.pid
-WHERE l.locktype = 'virtualxid' AND l.granted AND l.mode = 'ExclusiveLock' AND l.pid <> pg_backend_pid()
+	const query = `WITH locks AS (SELECT * FROM pg_catalog.pg_locks WHERE locktype IN ('virtualxid', 'advisory') AND granted)
+SELECT l.virtualxid, concat_ws(' ', 'pid ' || l.pid, 'user ' || a.usename, 'application ' || nullif(a.application_name, '')), false
+FROM locks l JOIN pg_catalog.pg_stat_activity a ON a.pid = l.pid
+WHERE l.locktype = 'virtualxid' AND l.mode = 'ExclusiveLock' AND l.pid <> pg_backend_pid()
   AND a.datname = current_database() AND a.usename IS NOT NULL AND NOT pg_is_in_recovery()
+  AND l.virtualtransaction NOT IN (SELECT virtualtransaction FROM locks
+    WHERE locktype = 'advisory' AND classid = ` + postgresOwn1 + ` AND objid = ` + postgresOwn2 + ` AND objsubid = 2)
 UNION ALL
 SELECT transaction::text, 'prepared transaction ' || gid, true FROM pg_catalog.pg_prepared_xacts WHERE database = current_database()`
 	var open []dialect.Transaction

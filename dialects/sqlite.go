@@ -38,7 +38,8 @@ var sqlite = &dialect.Spec{
 		// The first read takes the snapshot.
 		Begin:  dialect.Run("BEGIN", "SELECT count(*) FROM sqlite_master"),
 		End:    dialect.Run("ROLLBACK"),
-		Freeze: sqliteFreeze,
+		Freeze: sqliteFreeze, FreezesAll: true,
+		Hold: sqliteHold, Savepoints: true,
 	},
 	Marks: dialect.Marks{
 		Key: sqliteMark, Sampled: true,

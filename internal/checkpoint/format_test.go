@@ -38,6 +38,13 @@ func samples() map[string]*State {
 			Identity: id, Strategy: ByKey, Spans: []Span{{After: Tuple{int64(3)}, Through: Tuple{int64(9)}}, {Arm: 1}},
 			Since2: Since2{Arms: []*Key{{Columns: []Column{{Name: "id", Form: "integer"}}}, nil}, Clock: []string{"2026-01-31T09:30:00.25+00:00"}},
 		},
+		"v2-basis": {
+			Identity: id, Strategy: ByKey, Key: &Key{Columns: []Column{{Name: "id", Form: "integer"}}}, Spans: []Span{{Through: Tuple{int64(9)}}},
+			Since2: Since2{Basis: &Basis{Columns: fingerprint.Of("id"), Tables: []Table{{
+				Name: "public.items", ID: "16390", Key: map[string]fingerprint.Hash{"id": fingerprint.Of("int8")},
+				Used: fingerprint.Of("used"), Names: fingerprint.Of("names"), Places: fingerprint.Of("places"),
+			}}}},
+		},
 		"v1-pages": {
 			Identity: id, Strategy: ByPage, Pages: &Pages{Count: 90, Identity: fingerprint.Of("files"), Horizon: 1 << 40},
 			Spans: []Span{PageRange(-1, 10, 812), PageRange(40, 89, 0)},

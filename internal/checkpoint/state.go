@@ -59,6 +59,8 @@ type Since2 struct {
 	Arms []*Key `json:"arms,omitempty"`
 	// Clock is what each use of the clock in the statement gave when the scan began.
 	Clock []string `json:"clock,omitempty"`
+	// Basis is nil unless the query is split by key or by page.
+	Basis *Basis `json:"basis,omitempty"`
 }
 
 // KeyOf returns the key that gives the bounds of a span their meaning, or nil.

@@ -13,8 +13,13 @@ var (
 	// ErrNoTable says that a name is not a table or view.
 	ErrNoTable = errors.New("no such table")
 	// ErrRewritten says that a table was rewritten after the snapshot was taken, so that it looks empty there.
-	ErrRewritten = errors.New("a table was rewritten after the snapshot was taken")
+	ErrRewritten = errors.New("a table was rewritten or replaced after the snapshot was taken")
 )
+
+// Gap says why a snapshot does not cover a table that is read in it.
+type Gap string //nolint:errname // it is a finding more than a failure
+
+func (g Gap) Error() string { return string(g) }
 
 // IsTransient reports whether trying again may cure err. Check the context first: its deadline
 // passes for a network error. A nil Spec knows only lost connections.

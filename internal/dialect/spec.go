@@ -33,6 +33,10 @@ type Spec struct {
 	Lookups *Lookups
 	// Transient reports whether an error of the server's may pass. See IsTransient for all errors.
 	Transient func(error) bool
+	// Crowded reports whether an error says that there are too many connections. It may be nil.
+	Crowded func(error) bool
+	// Interrupted reports whether a statement was stopped by a person or a time limit. It may be nil.
+	Interrupted func(error) bool
 	// Private reports whether other connections of the pool have a database of their own. It may be nil.
 	Private func(ctx context.Context, c Conn) (bool, error)
 	// Working returns the age of each statement that the server is working on for this account, and
@@ -99,10 +103,13 @@ type Snapshots struct {
 	UnstableReads bool
 
 	// Export names the snapshot of c, which must have touched the query's tables, for Join to open
-	// on another connection. Its error is ErrRewritten if one of them changed under the snapshot.
-	// Both are nil if snapshots cannot be shared.
+	// on another connection. It also does an Audit, and with a Gap the name is still good.
+	// All three are nil if snapshots cannot be shared.
 	Export func(ctx context.Context, c Conn) (id string, err error)
 	Join   func(ctx context.Context, c Conn, id string) error
+	// Audit gives ErrRewritten or a Gap unless the snapshot of c shows all that c has locked as it was.
+	// Where it is known that c has read only some ordinary tables, naming them makes that cheaper.
+	Audit func(ctx context.Context, c Conn, only []sqltext.Name) error
 	// Keep exempts the transaction of c from the server's limit on idle ones. It may be nil.
 	Keep func(ctx context.Context, c Conn) error
 	// Blocked reports whether a joined connection gave up waiting for a lock. It may be nil.
@@ -111,6 +118,16 @@ type Snapshots struct {
 	// Freeze holds off the writers of tables until thaw, so that transactions begun in between
 	// agree. It is nil if there is no such lock.
 	Freeze func(ctx context.Context, c Conn, tables []sqltext.Name) (thaw func(context.Context) error, err error)
+	// FreezesAll is true if that holds off the writers of every table.
+	FreezesAll bool
+	// Outdated reports whether an error says that a table is newer than the snapshot. It may be nil.
+	Outdated func(error) bool
+
+	// Hold keeps tables from being altered until the transaction of c ends. Its error names one that
+	// cannot be read. It returns the ordinary ones: no view, and all in the snapshot. It may be nil.
+	Hold func(ctx context.Context, c Conn, tables []sqltext.Name) (ordinary []sqltext.Name, err error)
+	// Savepoints is true if the transaction takes SAVEPOINT and ROLLBACK TO SAVEPOINT.
+	Savepoints bool
 }
 
 // Pages reads a table by page number.
@@ -132,5 +149,5 @@ type Layout struct {
 	Horizon uint64
 }
 
-// FreezeLimit is the longest that Freeze waits for its lock.
+// FreezeLimit is the longest that writers are held off, the wait for the lock included.
 const FreezeLimit = 2 * time.Second

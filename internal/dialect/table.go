@@ -24,6 +24,8 @@ type Table struct {
 	Inherited bool
 	// Guarded is true if row security may keep a range from using an index.
 	Guarded bool
+	// Policies has the conditions of the row security that binds a reader of it.
+	Policies []string
 	// Unversioned is true if its engine has no snapshots.
 	Unversioned bool
 

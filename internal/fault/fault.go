@@ -48,6 +48,12 @@ type RejectedError struct{ Cause error }
 func (e RejectedError) Error() string { return e.Cause.Error() }
 func (e RejectedError) Unwrap() error { return e.Cause }
 
+// CallerError is the error of a function of the caller's.
+type CallerError struct{ Cause error }
+
+func (e CallerError) Error() string { return e.Cause.Error() }
+func (e CallerError) Unwrap() error { return e.Cause }
+
 // ConnectError says that the pool gave no connection.
 type ConnectError struct{ Cause error }
 

@@ -157,9 +157,6 @@ func (f *follower) open(from *checkpoint.State) error {
 	if f.window = p.Start(f.scope); f.unordered {
 		f.window.GiveUpOrder()
 	}
-	if len(p.Plan.Columns) != len(f.columns) {
-		return fmt.Errorf("%w: a table was altered, and the query now has other columns", fault.ErrResultChanged)
-	}
 	return nil
 }
 
@@ -227,7 +224,8 @@ func (f *follower) Position() (*checkpoint.State, error) {
 	defer f.mu.Unlock()
 	r, marks := &f.call.Request, f.mark.Follow
 	between := &checkpoint.State{Identity: r.Identity(), Strategy: checkpoint.ByKey, Guarantee: r.Guarantee, Follow: &marks}
-	if f.window == nil {
+	// Between windows only the tables and the watermark must stay as they are.
+	if between.Basis = f.call.Basis().OfKey(marks.Stamp.Name); f.window == nil {
 		// A window that has not been opened is found again by a resume.
 		between.Growing = f.windows == 0 || marks.High != nil
 		marks.High, marks.HighShown = nil, nil
@@ -235,7 +233,9 @@ func (f *follower) Position() (*checkpoint.State, error) {
 	}
 	s, err := f.window.Position()
 	if len(s.Spans) == 0 {
-		marks = marks.Advanced()
+		if marks = marks.Advanced(); s.Growing {
+			between.Basis = s.Basis.OfKey("") // the window's last check has failed, perhaps for its key
+		}
 		return between, err
 	}
 	s.Follow = &marks

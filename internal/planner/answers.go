@@ -28,6 +28,9 @@ func (p *planner) confirmAnswer(ctx context.Context) error {
 	} else if rival != "" {
 		return rewrite.Refusal(rival)
 	}
+	if err := p.survey(ctx); err != nil {
+		return err
+	}
 	return p.retype(ctx)
 }
 

@@ -85,6 +85,8 @@ type Database interface {
 	Lock(ctx context.Context, shape dialect.Statement) ([]rowbuf.Column, error)
 	// Shared reports whether Lock has taken a snapshot.
 	Shared() bool
+	// Survey records the tables, and the settings that texts read, for the scan to be held to them.
+	Survey(ctx context.Context, tables []sqltext.Name, texts []string) error
 	// Attempt runs statements that may fail, without the failure ending that snapshot.
 	Attempt(ctx context.Context, try func() error) error
 }

@@ -81,6 +81,10 @@ type Call struct {
 	given []any
 	// tap is nil unless the driver is one.
 	tap Tap
+	// past is shared by the copies of a call, and never nil.
+	past *atomic.Pointer[precedent]
+	// loan is nil unless the call is of a ReadTx.
+	loan *session.Loan
 }
 
 // Tap is a driver that takes part in each call on its pool. It may change what each stage hands to
@@ -100,11 +104,21 @@ func (r *Reader) NewCall(ctx context.Context, pool *sql.DB, query string, args [
 	}
 	// The caller may reuse its buffers once the call returns.
 	kept, o := fingerprint.Copy(args), &r.opts
-	c := &Call{Pool: pool, Workers: o.Workers, Retries: o.Retries, Memory: o.Memory, Throttle: o.Throttle, given: args, Request: planner.Request{
+	c := &Call{Pool: pool, Workers: o.Workers, Retries: o.Retries, Memory: o.Memory, given: args, Request: planner.Request{
 		Spec: driver.Spec, Mock: driver.Mock, Text: query, Args: kept,
 		Key: o.Key, ChunkRows: o.ChunkRows, MustSplit: o.MustSplit, Guarantee: o.Guarantee, Snapshot: o.Snapshot, Logger: o.Logger,
 		Announce: o.Announce, Keyed: o.ChunkRows > 0,
 	}}
+	c.past = new(atomic.Pointer[precedent])
+	c.past.Store(&precedent{})
+	if o.Throttle != nil {
+		c.Throttle = func(ctx context.Context) error {
+			if err := o.Throttle(ctx); err != nil {
+				return fault.CallerError{Cause: err}
+			}
+			return nil
+		}
+	}
 	if driver.Spec == nil {
 		c.Request.Args = args // a mock may compare pointers
 	}
@@ -127,7 +141,9 @@ func (c *Call) Resume(from *checkpoint.State) error {
 	if err := from.BelongsTo(r.Identity(), r.Window != nil); err != nil {
 		return err
 	}
-	r.From = from
+	if r.From = from; !from.Done() || from.Follow != nil {
+		c.past.Store(&precedent{basis: from.Basis})
+	}
 	return c.mayResume(from)
 }
 
@@ -149,6 +165,7 @@ func (c *Call) Sessions() session.Config {
 	return session.Config{
 		Pool: c.Pool, Spec: r.Spec, Mock: r.Mock, DriverOptions: options,
 		Workers: c.Workers, Snapshot: r.Snapshot, Retries: c.Retries, Logger: r.Logger,
+		Baseline: c.past.Load().baseline, Loan: c.loan,
 	}
 }
 

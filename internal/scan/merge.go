@@ -36,6 +36,8 @@ func (p *Prepared) merged(within engine.Scope) (cursor.Source, error) {
 	switch failed := errors.As(err, &rejected) && !r.Spec.IsTransient(err); {
 	case errors.Is(err, fault.ErrNoSnapshot) && !r.MustSplit:
 		err = rewrite.Refusal("the snapshot was lost before the chunks were merged")
+	case errors.Is(err, fault.ErrResultChanged), errors.Is(err, fault.ErrUnlike):
+		err = rewrite.Refusal("a table or the connections changed before the chunks were merged")
 	case failed && !r.MustSplit:
 		err = rewrite.Refusal("a statement of the merge failed, as when a partial sum overflows")
 	case rejected.Cause != nil && within.Caller.Err() == nil:
@@ -89,7 +91,7 @@ func (p *Prepared) merge(within engine.Scope) (rows driver.Rows, err error) {
 		anchor.Close(true)
 		within.Meter.Retries.Add(1)
 	}
-	if p.sessions.Shared() || p.sessions.Private() {
+	if p.call.loan == nil && (p.sessions.Shared() || p.sessions.Private()) {
 		return nil, fault.ErrNoSnapshot
 	}
 	err = p.call.OnConnection(within.Caller, &within.Meter.Retries, finish)

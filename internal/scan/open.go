@@ -42,6 +42,7 @@ func (c *Call) Open(ctx context.Context) (*cursor.Cursor, error) {
 		}
 	}
 	return cursor.Open(ctx, c.Request.Guarantee, func(within engine.Scope) (cursor.Source, error) {
+		within.Ctx = c.loan.Within(within.Ctx)
 		source, err := p.source(within)
 		if err == nil && c.tap != nil {
 			source = c.tap.TapSource(source)
@@ -58,9 +59,13 @@ func (p *Prepared) source(within engine.Scope) (cursor.Source, error) {
 		return p.merged(within)
 	case p.Plan.Strategy != checkpoint.Single:
 		r.Sizes.NoteLarge(r, p.Plan)
-		return cursor.RowsOf(p.Start(within), r.Guarantee), nil
-	case p.Plan.ReadAhead && c.Run == nil:
-		return c.readAhead(within, p.Plan)
+		return cursor.RowsOf(&relay{within: within, prepared: p, running: p.Start(within)}, r.Guarantee), nil
+	case p.Plan.ReadAhead && c.Run == nil, c.loan != nil:
+		running, err := c.readAhead(within, p.Plan)
+		if err != nil {
+			return nil, err
+		}
+		return cursor.RowsOf(running, r.Guarantee), nil
 	}
 	run := c.Run
 	if run == nil {
@@ -80,16 +85,17 @@ func (p *Prepared) source(within engine.Scope) (cursor.Source, error) {
 
 // readAhead reads a query that is not split as one chunk. It waits for the first rows, so that it
 // fails where QueryContext would.
-func (c *Call) readAhead(within engine.Scope, plan *planner.Plan) (cursor.Source, error) {
+func (c *Call) readAhead(within engine.Scope, plan *planner.Plan) (*Running, error) {
 	job, config := chunker.Whole(c.Request.Statement()), c.Sessions()
 	job.Work.Spans, job.Ordered, config.Workers = []checkpoint.Span{{}}, plan.Ordered, 1
+	config.Baseline = nil // any connection will do, as for QueryContext
 	running := c.start(within, job, plan.Summary, session.NewGroup(config))
 	if err := running.Await(); err != nil {
 		err = cmp.Or(within.Caller.Err(), err)
 		_ = running.Close() // it cannot fail
 		return nil, err
 	}
-	return cursor.RowsOf(running, c.Request.Guarantee), nil
+	return running, nil
 }
 
 // OpenSplits reads the statements that next gives, or those that remain in a checkpoint.
@@ -105,9 +111,16 @@ func (c *Call) OpenSplits(ctx context.Context, from *checkpoint.State, next chun
 	if err != nil {
 		return nil, err
 	}
-	sessions := session.NewGroup(c.Sessions())
-	if err := sessions.SecureUnknown(ctx); err != nil {
-		sessions.Close()
+	var sessions *session.Group
+	config := c.Sessions()
+	if err := config.Retrier(nil).Do(ctx, func() error {
+		sessions = session.NewGroup(config)
+		err := sessions.SecureUnknown(ctx)
+		if err != nil {
+			sessions.Abandon(err)
+		}
+		return err
+	}); err != nil {
 		return nil, err
 	}
 	plan := planner.Plan{Summary: planner.Summary{Strategy: checkpoint.BySplits, Reason: "the caller gives the splits"}}
@@ -124,7 +137,9 @@ func (c *Call) OnConnection(ctx context.Context, count *atomic.Int64, step func(
 	config := c.Sessions()
 	return config.Retrier(count).Do(ctx, func() error {
 		sessions := session.NewGroup(config)
-		defer sessions.Close()
-		return step(sessions.Lead())
+		var err error
+		defer func() { sessions.Abandon(err) }()
+		err = step(sessions.Lead())
+		return err
 	})
 }

@@ -2,12 +2,14 @@ package scan
 
 import (
 	"context"
-	"slices"
+	"errors"
 
 	"github.com/splitsql/splitsql/internal/checkpoint"
 	"github.com/splitsql/splitsql/internal/chunker"
 	"github.com/splitsql/splitsql/internal/engine"
+	"github.com/splitsql/splitsql/internal/fault"
 	"github.com/splitsql/splitsql/internal/planner"
+	"github.com/splitsql/splitsql/internal/rewrite"
 	"github.com/splitsql/splitsql/internal/session"
 )
 
@@ -33,10 +35,13 @@ func (c *Call) Prepare(ctx context.Context) (*Prepared, error) {
 		}
 		return err
 	})
-	if err != nil {
+	if errors.Is(err, fault.ErrResultChanged) {
+		return nil, err
+	} else if err != nil {
 		if p.Plan, err = planner.Whole(ctx, r, p.Plan, err); err != nil {
 			return nil, err
 		}
+		p.Plan.Snapshot = p.Plan.Snapshot && p.sessions.Gap() == ""
 	}
 	return p, nil
 }
@@ -44,15 +49,24 @@ func (c *Call) Prepare(ctx context.Context) (*Prepared, error) {
 // secure gives a split plan the snapshot that it needs.
 func (p *Prepared) secure(ctx context.Context) error {
 	plan, r := p.Plan, &p.call.Request
+	established, err := p.establish(ctx)
+	if err != nil {
+		return err
+	}
+	plan.Needs.CatchesUp = plan.Strategy == checkpoint.ByPage
 	renewed, err := p.sessions.Secure(ctx, plan.Needs, r.Explain)
+	if gap := p.sessions.Gap(); err == nil && gap != "" && (p.sessions.Strict() || plan.Needs.OneMoment) {
+		return rewrite.Refuse("%s, so only one statement sees one state of it; set SnapshotOff if chunks may see several", gap)
+	}
 	if err == nil && renewed && r.From == nil {
 		plan.Work.Spans, err = plan.Extent(ctx, p.sessions.Lead())
 	}
 	if err != nil {
 		return err
 	}
+	p.call.past.Store(established)
 	workers, limit := p.sessions.Workers()
-	plan.Settle(workers, limit, p.sessions.Shared())
+	plan.Settle(workers, limit, p.sessions.Shared() && p.sessions.Gap() == "")
 	r.Announce(ctx, plan.Summary)
 	return nil
 }
@@ -73,25 +87,6 @@ func (p *Prepared) Start(within engine.Scope) *Running {
 		job = chunker.ByKey(plan.Scan, len(plan.Columns), plan.Size)
 	}
 	job.Work, job.Columns, job.Ordered = plan.Work, plan.Columns, plan.Ordered
+	job.Chunker = check(job.Chunker, plan, p.sessions.Baseline())
 	return p.call.start(within, job, plan.Summary, p.sessions)
-}
-
-// Running is an engine with the plan that it follows. It is a cursor.Batches.
-type Running struct {
-	*engine.Engine
-	summary  planner.Summary
-	sessions *session.Group
-}
-
-func (c *Call) start(within engine.Scope, job engine.Job, summary planner.Summary, sessions *session.Group) *Running {
-	job.Identity = c.Request.Identity
-	return &Running{Engine: engine.Start(within, job, c.limits(), sessions), summary: summary, sessions: sessions}
-}
-
-// Plan returns the plan as it stands: a snapshot may have been lost.
-func (r *Running) Plan() planner.Summary {
-	summary := r.summary
-	summary.Key = slices.Clone(summary.Key)
-	summary.Snapshot = summary.Snapshot && !r.sessions.Lost()
-	return summary
 }

@@ -4,11 +4,13 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"log/slog"
 	"sync"
 	"sync/atomic"
 
 	"github.com/splitsql/splitsql/internal/dialect"
+	"github.com/splitsql/splitsql/internal/drift"
 	"github.com/splitsql/splitsql/internal/fault"
 	"github.com/splitsql/splitsql/internal/rowbuf"
 	"github.com/splitsql/splitsql/internal/sqltext"
@@ -38,6 +40,11 @@ type Config struct {
 	// Retries is a plain count.
 	Retries int
 	Logger  *slog.Logger
+
+	// Baseline is what earlier groups of the same cursor have seen, and even the anchor must. It may be nil.
+	Baseline *drift.Baseline
+	// Loan is nil unless the connections are those of a Moment.
+	Loan *Loan
 }
 
 // Needs is what a plan asks of its sessions.
@@ -51,6 +58,8 @@ type Needs struct {
 	Private bool
 	// Snapshot is true if the bounds mean nothing outside the anchor's snapshot.
 	Snapshot bool
+	// CatchesUp is true if, all the same, the scan can make up for losing the snapshot.
+	CatchesUp bool
 	// OneMoment is true if the chunks should see one state of the data, even if that leaves one worker.
 	OneMoment bool
 }
@@ -62,7 +71,9 @@ type Group struct {
 	lead   Lead
 	// touch locks the tables for a transaction. It is nil if they are not known.
 	touch func(context.Context, *Session) error
-	// required is true if the scan cannot go on without its snapshot.
+	// baseline is what every connection must see. It is nil if nothing was surveyed.
+	baseline *drift.Baseline
+	// required is true if the scan depends on its snapshot.
 	required bool
 	// pinned are helpers' sessions that began together with the anchor's, and cannot be replaced.
 	// most limits the workers if it is above 0, for the reason that limit gives.
@@ -72,6 +83,10 @@ type Group struct {
 
 	// shared is true while there is a snapshot, and lost once there was one and is no more.
 	shared, lost atomic.Bool
+	// gap is nil while the snapshot covers every table.
+	gap atomic.Pointer[dialect.Gap]
+	// bereaved is true once a connection has broken, when the pool's idle ones may have too.
+	bereaved atomic.Bool
 
 	mu sync.Mutex
 	// live has the open sessions, each with the name by which it exports the snapshot, if it does.
@@ -82,7 +97,8 @@ type Group struct {
 
 // NewGroup returns a group that has no connection yet.
 func NewGroup(config Config) *Group {
-	g := &Group{config: config, live: map[*Session]string{}}
+	g := &Group{config: config, live: map[*Session]string{}, baseline: config.Baseline, required: config.Loan != nil}
+	g.shared.Store(g.Borrows())
 	g.lead.group = g
 	return g
 }
@@ -92,8 +108,13 @@ func (g *Group) Workers() (n int, reason string) {
 	switch {
 	case g.needs.Private || g.config.Mock:
 		return 1, ""
+	case g.Borrows():
+		n, reason = g.config.Loan.workers()
+		return min(n, g.config.Workers), reason
 	case g.most > 0:
 		return g.most, g.limit
+	case g.allowance() < g.config.Workers:
+		return g.allowance(), fmt.Sprintf("the account may have %d connections, of which one is left to others", g.baseline.Connections())
 	}
 	return g.config.Workers, ""
 }
@@ -133,11 +154,34 @@ func (g *Group) open(ctx context.Context) (*Session, error) {
 	if err != nil {
 		return nil, fault.ConnectError{Cause: err}
 	}
-	opened := &Session{group: g, conn: conn, raw: rowbuf.NewConn(conn), waits: g.config.Pool.Stats().WaitCount}
+	return g.adopt(&Session{group: g, conn: conn, raw: rowbuf.NewConn(conn), waits: g.config.Pool.Stats().WaitCount}), nil
+}
+
+func (g *Group) adopt(opened *Session) *Session {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.live[opened] = ""
-	return opened, nil
+	return opened
+}
+
+// openAs takes a connection as the role allows. Only if mayWait does even an anchor wait for one.
+func (g *Group) openAs(ctx context.Context, role Role, mayWait bool) (opened *Session, err error) {
+	switch {
+	case g.Borrows():
+		opened, err = g.borrow(ctx, role.Anchor)
+	case !role.Anchor && g.crowded():
+		err = ErrPoolBusy
+	case role.Keeps:
+		opened, err = g.openSpare(ctx, 1, role.Anchor && mayWait)
+	case role.Anchor && mayWait:
+		opened, err = g.open(ctx)
+	default:
+		opened, err = g.openSpare(ctx, 0, false)
+	}
+	if err == nil {
+		opened.anchor = role.Anchor
+	}
+	return opened, err
 }
 
 // ErrPoolBusy says that a helper should come back later.
@@ -192,7 +236,7 @@ func (g *Group) Close() {
 // Abandon is Close after a failure. A transient fault that came of the anchor's state would come
 // again in mid-scan, and cost the snapshot, so that connection is discarded.
 func (g *Group) Abandon(cause error) {
-	if anchor := g.lead.session; anchor != nil && anchor.inSnapshot && g.IsTransient(cause) {
+	if anchor := g.lead.session; anchor != nil && (anchor.inSnapshot && g.IsTransient(cause) || g.config.isLost(cause)) {
 		anchor.Close(true)
 	}
 	g.Close()

@@ -16,6 +16,8 @@ type Lead struct {
 	group   *Group
 	session *Session
 	failure error
+	// surveyed is true once the group's baseline is its own.
+	surveyed bool
 }
 
 // Lead returns the group's anchor.
@@ -23,9 +25,7 @@ func (g *Group) Lead() *Lead { return &g.lead }
 
 func (l *Lead) connect(ctx context.Context) error {
 	if l.session == nil && l.failure == nil {
-		if l.session, l.failure = l.group.open(ctx); l.failure == nil {
-			l.session.anchor = true
-		}
+		l.session, l.failure = l.group.openAlike(ctx, ctx, Role{Anchor: true})
 	}
 	return l.failure
 }
@@ -94,9 +94,15 @@ func (l *Lead) Lock(ctx context.Context, shape dialect.Statement) (columns []row
 		}
 		return nil
 	}
-	if g.config.Snapshot == Off || g.config.Spec.Snapshots.Export == nil {
+	switch snapshots := &g.config.Spec.Snapshots; {
+	case g.Borrows():
+		// The planner goes on after an estimate has failed, which may have aborted the transaction.
+		if err = g.lockAndAudit(ctx, l.session); errors.As(err, new(fault.RejectedError)) && snapshots.Savepoints && g.config.Loan.moment.rewind(l.session.lease.seat) == nil {
+			err = g.lockAndAudit(ctx, l.session)
+		}
+	case g.config.Snapshot == Off || snapshots.Export == nil:
 		err = g.touch(ctx, l.session)
-	} else {
+	default:
 		err = g.share(ctx, l.session)
 	}
 	return columns, err

@@ -14,11 +14,11 @@ func (g *Group) pin(ctx context.Context, anchor *Session, dry bool) error {
 	g.required, g.most = true, 1
 	g.shared.Store(true)
 	switch {
-	case g.needs.Private || g.config.Workers == 1:
+	case g.needs.Private || g.allowance() == 1:
 	case g.config.Spec.Snapshots.Freeze == nil || g.needs.Hidden:
 		g.limit = alone
 	case dry:
-		g.most = g.config.Workers
+		g.most = g.allowance()
 	default:
 		err := g.pinHelpers(ctx, anchor)
 		if err == nil {
@@ -38,14 +38,14 @@ func (g *Group) pin(ctx context.Context, anchor *Session, dry bool) error {
 
 func (g *Group) pinHelpers(ctx context.Context, anchor *Session) error {
 	// The connection that locks goes back to the pool, and so is left for the caller's loop body.
-	locker, err := g.openSpare(ctx, 1, false)
+	locker, err := g.openAlike(ctx, ctx, Role{Keeps: true})
 	if err != nil {
 		return err
 	}
 	clean := true
 	defer func() { locker.Close(!clean) }()
-	for len(g.pinned) < g.config.Workers-1 {
-		helper, err := g.openSpare(ctx, 0, false)
+	for len(g.pinned) < g.allowance()-1 {
+		helper, err := g.openAlike(ctx, ctx, Role{})
 		if err != nil && len(g.pinned) == 0 {
 			return err
 		} else if err != nil {
@@ -55,13 +55,14 @@ func (g *Group) pinHelpers(ctx context.Context, anchor *Session) error {
 	}
 
 	clean = false
-	thaw, err := g.config.Spec.Snapshots.Freeze(ctx, locker, g.needs.Tables)
+	// Writers wait from the first lock to the thaw. A statement may block in between, say behind a
+	// queued ALTER TABLE, and ending it ends its connection and so the lock.
+	frozen, cancel := context.WithTimeout(ctx, dialect.FreezeLimit)
+	defer cancel()
+	thaw, err := g.config.Spec.Snapshots.Freeze(frozen, locker, g.needs.Tables)
 	if err != nil {
 		return err
 	}
-	// A statement that blocks here, say behind a queued ALTER TABLE, would keep the writers waiting.
-	frozen, cancel := context.WithTimeout(ctx, dialect.FreezeLimit)
-	defer cancel()
 	for _, helper := range g.pinned {
 		err = cmp.Or(err, g.begin(frozen, helper))
 	}

@@ -28,8 +28,10 @@ type Session struct {
 	group *Group
 	conn  *sql.Conn
 	raw   *rowbuf.Conn
-	// anchor is false for a helper.
-	anchor bool
+	// lease is nil unless the connection is borrowed from a Moment.
+	lease *lease
+	// anchor is false for a helper, and vetted true once the connection is known to be like the others.
+	anchor, vetted bool
 	// inSnapshot is true if it may be in a transaction.
 	inSnapshot bool
 	// interrupted is true if a statement was cancelled, which may have closed the connection.
@@ -40,12 +42,13 @@ type Session struct {
 
 // QueryContext puts the caller's options for the driver before args.
 func (s *Session) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
-	return s.conn.QueryContext(ctx, query, slices.Concat(s.group.config.DriverOptions, args)...)
+	rows, err := s.conn.QueryContext(s.statementContext(ctx), query, slices.Concat(s.group.config.DriverOptions, args)...)
+	return rows, s.explain(err)
 }
 
 // ExecContext runs a statement without rows.
 func (s *Session) ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error) {
-	return s.conn.ExecContext(ctx, query, args...)
+	return s.conn.ExecContext(s.statementContext(ctx), query, args...)
 }
 
 // Read runs a statement below database/sql, and calls read with its result. If read fails, the
@@ -55,12 +58,12 @@ func (s *Session) Read(ctx context.Context, statement dialect.Statement, read fu
 	if config.Spec != nil && config.Spec.PreparesAnew && !s.group.needs.OneTable {
 		s.raw.Release()
 	}
-	ctx, cancel := context.WithCancel(ctx)
+	ctx, cancel := context.WithCancel(s.statementContext(ctx))
 	defer cancel()
-	return s.raw.Query(ctx, statement.Text, slices.Concat(config.DriverOptions, statement.Args), func(stream rowbuf.Stream) error {
+	err := s.raw.Query(ctx, statement.Text, slices.Concat(config.DriverOptions, statement.Args), func(stream rowbuf.Stream) error {
 		err := read(stream)
 		if err != nil && (config.Spec == nil || config.Spec.CloseDrains) {
-			if !s.anchor {
+			if !s.anchor && s.lease == nil {
 				defer time.AfterFunc(drainLimit, cancel).Stop()
 			}
 			_ = stream.Skip() // a broken connection shows when it is next used
@@ -68,6 +71,7 @@ func (s *Session) Read(ctx context.Context, statement dialect.Statement, read fu
 		}
 		return err
 	})
+	return s.explain(err)
 }
 
 // Interrupted reports whether Read had to cancel a statement, after which the session must be discarded.
@@ -76,12 +80,6 @@ func (s *Session) Interrupted() bool { return s.interrupted }
 // Stale reports whether the session is in a snapshot that the scan has lost.
 func (s *Session) Stale() bool { return s.inSnapshot && s.group.Lost() }
 
-// Wanted reports whether someone has had to wait for the pool since the session was opened.
-func (s *Session) Wanted() bool {
-	stats := s.group.config.Pool.Stats()
-	return stats.WaitCount > s.waits && stats.InUse >= stats.MaxOpenConnections
-}
-
 // Close ends the session's transaction and gives its connection back. One that is broken, or may
 // still be in a transaction, is discarded. A second call does nothing.
 func (s *Session) Close(broken bool) {
@@ -89,6 +87,14 @@ func (s *Session) Close(broken bool) {
 		return
 	}
 	s.raw.Release()
+	if s.lease != nil {
+		s.lease.end(broken)
+		return
+	}
+	if broken {
+		s.group.bereaved.Store(true)
+	}
+	broken = broken || s.vetted && !s.anchor && s.group.scarce()
 	if s.inSnapshot && !broken {
 		ctx, cancel := context.WithTimeout(context.Background(), cleanUpLimit)
 		defer cancel()

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/splitsql/splitsql/internal/dialect"
+	"github.com/splitsql/splitsql/internal/drift"
 	"github.com/splitsql/splitsql/internal/fault"
 )
 
@@ -18,38 +19,56 @@ var ErrUnknownDatabase = fmt.Errorf("%w: the database is unknown; set Options.Di
 func (g *Group) Secure(ctx context.Context, needs Needs, dry bool) (renewed bool, err error) {
 	g.needs = needs
 	switch {
+	case g.Borrows() && needs.Private && !g.config.Loan.moment.Private():
+		return false, fmt.Errorf("%w: a temporary table hides one of the query's; drop it", fault.ErrNoSnapshot)
 	case g.config.Snapshot == Required && !g.Shared():
 		return true, g.pin(ctx, g.lead.session, dry)
 	case needs.OneMoment && !g.Shared():
 		g.most, g.limit = 1, "its chunks must see one moment, so one connection reads them; set SnapshotRequired or SnapshotOff for more"
 		g.shared.Store(true)
 		return true, g.begin(ctx, g.lead.session)
-	case needs.Snapshot:
+	case needs.Snapshot && !g.Borrows():
 		return false, g.require(ctx, g.lead.session)
 	}
 	return false, nil
 }
 
 // SecureUnknown is Secure for statements that have not been seen yet. It takes the snapshot if one
-// is required, and finds out whether other connections have the same database.
+// is required, and finds out what other connections must have in common with the anchor's.
 func (g *Group) SecureUnknown(ctx context.Context) error {
-	spec, required := g.config.Spec, g.config.Snapshot == Required && !g.config.Mock
-	if spec == nil && required {
-		return ErrUnknownDatabase
-	} else if spec == nil || !required && spec.Private == nil {
-		return nil
-	}
-	err := g.lead.connect(ctx)
-	if err == nil && spec.Private != nil {
-		g.needs.Private, err = spec.Private(ctx, g.lead.session)
-	}
-	switch {
+	required := g.config.Snapshot == Required && !g.config.Mock
+	switch err := g.surveyUnknown(ctx, required); {
 	case err != nil || !required:
 		return err
-	case spec.Snapshots.Export != nil:
+	case g.config.Spec.Snapshots.Export != nil:
 		return g.share(ctx, g.lead.session)
 	}
 	return g.pin(ctx, g.lead.session, false)
+}
+
+// surveyUnknown surveys the anchor's settings. It connects if the database has any, or if required.
+func (g *Group) surveyUnknown(ctx context.Context, required bool) (err error) {
+	spec := g.config.Spec
+	switch {
+	case spec == nil && required:
+		return ErrUnknownDatabase
+	case spec == nil || g.config.Mock:
+		return nil
+	case required:
+		err = g.lead.connect(ctx)
+	}
+	if err == nil && spec.Private != nil {
+		g.needs.Private, err = spec.Private(ctx, &g.lead)
+	}
+	if err != nil {
+		return err
+	}
+	if g.baseline, err = drift.Take(ctx, spec, &g.lead, nil, nil); err != nil && g.lead.failure == nil && !g.IsTransient(err) {
+		// The caller's statements may well run on a server that only speaks this one's protocol.
+		g.config.Logger.WarnContext(ctx, "splitsql: the connections' settings cannot be compared", "error", err)
+		return ctx.Err()
+	}
+	return err
 }
 
 // begin opens a read-only transaction on a session, and locks the query's tables in it.
@@ -92,10 +111,10 @@ func (g *Group) export(ctx context.Context, s *Session) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.live[s] = id
-	return err
+	return g.noteGap(err)
 }
 
-// require makes the loss of the snapshot an error, and less likely.
+// require makes the loss of the snapshot less likely.
 func (g *Group) require(ctx context.Context, anchor *Session) error {
 	if g.required {
 		return nil
@@ -115,44 +134,31 @@ type Role struct {
 // Join opens a session in the snapshot, if there is one. It waits for the pool under ctx, and runs
 // statements under io.
 func (g *Group) Join(ctx, io context.Context, role Role) (*Session, error) {
+	if g.Borrows() {
+		return g.openFit(ctx, role, func(s *Session) error { return g.lockAndAudit(io, s) })
+	}
 	var failure error
 	for _, id := range g.exports() {
-		opened, err := g.openAs(ctx, role)
-		if err != nil {
-			return nil, err
+		var opened *Session
+		opened, failure = g.openFit(ctx, role, func(s *Session) error { return g.enter(io, s, id) })
+		if failure == nil || errors.Is(failure, ErrPoolBusy) || errors.As(failure, new(fault.ConnectError)) {
+			return opened, failure
 		}
-		if failure = g.enter(io, opened, id); failure == nil {
-			return opened, nil
-		}
-		opened.Close(false)
 	}
 	if g.Shared() {
-		if !role.Anchor || failure != nil && g.IsTransient(failure) {
+		switch {
+		case !role.Anchor || failure != nil && g.IsTransient(failure):
 			return nil, cmp.Or(failure, ErrPoolBusy)
-		}
-		if g.required {
+		case g.config.Snapshot == Required:
 			return nil, fmt.Errorf("%w: it was lost with its connection; resume from the checkpoint without SnapshotRequired, or start again", fault.ErrNoSnapshot)
+		case g.Strict():
+			return nil, fmt.Errorf("%w: it was lost with its connection; resume from the checkpoint, or start again", fault.ErrNoSnapshot)
 		}
 		g.lost.Store(true)
 		g.shared.Store(false)
 		g.config.Logger.WarnContext(ctx, "splitsql: the snapshot was lost with its connection; going on without one")
 	}
-	return g.openAs(ctx, role)
-}
-
-func (g *Group) openAs(ctx context.Context, role Role) (opened *Session, err error) {
-	switch {
-	case role.Keeps:
-		opened, err = g.openSpare(ctx, 1, role.Anchor)
-	case role.Anchor:
-		opened, err = g.open(ctx)
-	default:
-		opened, err = g.openSpare(ctx, 0, false)
-	}
-	if err == nil {
-		opened.anchor = role.Anchor
-	}
-	return opened, err
+	return g.openAlike(ctx, io, role)
 }
 
 // exports returns the names under which the snapshot can be joined.
@@ -168,31 +174,21 @@ func (g *Group) exports() []string {
 	return ids
 }
 
-// enter joins a snapshot. Where the scan depends on it, each session exports it again, so that it
+// enter joins a snapshot. The anchor's locks may go at any time, so the session takes its own before
+// it trusts the snapshot. Where the scan depends on that, each session exports it again, so that it
 // lasts as long as any of them.
 func (g *Group) enter(ctx context.Context, s *Session, id string) error {
 	s.inSnapshot = true
-	if err := g.config.Spec.Snapshots.Join(ctx, s, id); err != nil || !g.required || g.touch == nil {
+	if err := g.config.Spec.Snapshots.Join(ctx, s, id); err != nil {
+		return err
+	} else if err := g.vet(ctx, s); err != nil {
+		return err
+	} else if !g.required || g.touch == nil {
+		return g.lockAndAudit(ctx, s)
+	} else if err := g.touch(ctx, s); err != nil {
 		return err
 	}
-	if err := g.touch(ctx, s); err != nil {
-		return err
-	}
-	return g.export(ctx, s)
-}
-
-// Check follows statements whose tables could not be locked before the snapshot was taken. It finds
-// out whether one was rewritten in between, and so looked empty.
-func (s *Session) Check(ctx context.Context) error {
-	g := s.group
-	if g.touch != nil || !s.inSnapshot || g.config.Spec.Snapshots.Export == nil {
-		return nil
-	}
-	_, err := g.config.Spec.Snapshots.Export(ctx, s)
-	if errors.Is(err, dialect.ErrRewritten) {
-		return fmt.Errorf("%w: %s", fault.ErrNoSnapshot, err.Error())
-	}
-	return err
+	return g.final(g.export(ctx, s))
 }
 
 // Blocked reports whether err says that a session in the snapshot gave up waiting for a lock.

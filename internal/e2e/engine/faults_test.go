@@ -133,10 +133,7 @@ func TestLostSnapshot(t *testing.T) {
 	if seenStrict.read(t, strict, -1); !errors.Is(strict.Err(), splitsql.ErrNoSnapshot) {
 		t.Errorf("SnapshotRequired: %v", strict.Err())
 	}
-	if seenPaged.read(t, paged, -1); paged.Err() == nil {
-		t.Error("ByPage went on without its snapshot")
-	}
-	if got := len(seenPaged.drain(t, resume(t, db.Pool, opts, paged.Checkpoint(), "SELECT * FROM heap"))); got != n {
-		t.Errorf("%d rows by page, want %d", got, n)
+	if got := len(seenPaged.drain(t, paged)); got != n || paged.Plan().Snapshot {
+		t.Errorf("%d rows by page, want %d; plan %+v", got, n, paged.Plan())
 	}
 }

@@ -1,0 +1,141 @@
+package dialects
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+
+	"github.com/splitsql/splitsql/internal/dialect"
+	"github.com/splitsql/splitsql/internal/sqltext"
+)
+
+// mysqlSettings reads what changes the meaning of a statement or the spelling of its values. MySQL
+// skips the comments that start with M, and MariaDB those for MySQL 5.7 or later.
+const mysqlSettings = `SELECT CURRENT_USER() AS user, DATABASE() AS 'database', @@time_zone AS time_zone, @@sql_mode AS sql_mode,
+  @@character_set_client AS character_set_client, @@character_set_results AS character_set_results,
+  @@collation_connection AS collation_connection, @@div_precision_increment AS div_precision_increment,
+  @@lc_time_names AS lc_time_names, @@default_week_format AS default_week_format, @@group_concat_max_len AS group_concat_max_len,
+  @@max_sort_length AS max_sort_length, @@sql_select_limit AS sql_select_limit, @@sql_auto_is_null AS sql_auto_is_null,
+  @@autocommit AS autocommit,
+  /*!80000 CURRENT_ROLE() AS role, @@transaction_isolation = 'READ-UNCOMMITTED' AS isolation, @@block_encryption_mode AS block_encryption_mode, */
+  /*M!100304 CURRENT_ROLE() AS role, @@tx_isolation = 'READ-UNCOMMITTED' AS isolation, @@old_mode AS old_mode,
+    CONCAT(@@system_versioning_asof) AS system_versioning_asof, */
+  @@max_user_connections AS connections, VERSION() AS version LIMIT 1`
+
+// Settings finds none, since a statement that reads a variable is not split.
+func (mysqlCatalog) Settings(context.Context, dialect.Conn, []string) ([]string, error) {
+	return nil, nil
+}
+
+func (mysqlCatalog) Survey(ctx context.Context, c dialect.Conn, q dialect.Question) (dialect.Survey, error) {
+	found, err := dialect.Records(ctx, c, mysqlSettings)
+	if err != nil {
+		return dialect.Survey{}, err
+	}
+	session := found[0]
+	survey := dialect.Survey{Settings: session, Connections: int(max(session.Number("connections"), 0))}
+	maria := isMariaDB(session["version"])
+	delete(session, "connections")
+	delete(session, "version")
+	for _, name := range q.Tables {
+		table, err := mysqlRelation(ctx, c, name)
+		if err == nil && !q.Brief && table.Columns != nil && table.Definition == "" && !table.Temporary {
+			table.ID, err = mysqlIdentify(ctx, c, name, maria)
+		}
+		if err != nil {
+			return survey, err
+		}
+		survey.Tables = append(survey.Tables, table)
+	}
+	return survey, nil
+}
+
+func mysqlRelation(ctx context.Context, c dialect.Conn, name sqltext.Name) (table dialect.Relation, err error) {
+	const noSuchTable, denied = 1146, 1142
+	quoted := mysqlGrammar.QuoteName(name)
+	columns, err := dialect.Records(ctx, c, "SHOW FULL COLUMNS FROM "+quoted)
+	if mysqlCode(err, noSuchTable) {
+		return table, nil
+	} else if err != nil {
+		return table, err
+	}
+	for _, r := range columns {
+		base, members, _ := strings.Cut(r["type"], "(")
+		if base != "enum" && base != "set" {
+			members = ""
+		}
+		base, _, _ = strings.Cut(base, " ")
+		table.Columns = append(table.Columns, dialect.Attribute{Name: r["field"], Type: base, Collation: r["collation"], Members: members})
+	}
+	created, err := dialect.Records(ctx, c, "SHOW CREATE TABLE "+quoted)
+	for _, r := range created {
+		table.Temporary = strings.HasPrefix(r["create table"], "CREATE TEMPORARY")
+		_, table.Definition, _ = strings.Cut(r["create view"], " AS ")
+	}
+	if mysqlCode(err, denied) {
+		return table, nil
+	}
+	return table, err
+}
+
+// mysqlIdentity is the ID of a table. The server keeps none that outlasts a rebuild, so Replaced
+// looks for the old table under another name.
+type mysqlIdentity struct {
+	Schema string `json:"schema"`
+	// Server tells apart a primary and its replicas, between which the rest means nothing.
+	Server string `json:"server"`
+	// Space is InnoDB's number for the table's file. It is empty without the PROCESS privilege.
+	Space string `json:"space,omitempty"`
+	// Created and Seen are seconds since 1970. MySQL keeps Created through a rename, and MariaDB does not.
+	Created float64 `json:"created"`
+	Seen    float64 `json:"seen"`
+	Maria   bool    `json:"maria,omitempty"`
+}
+
+// spaces returns InnoDB's list of files. MySQL's innodb_tables would open every table of the server.
+func (id mysqlIdentity) spaces() string {
+	if id.Maria {
+		return "information_schema.innodb_sys_tables"
+	}
+	return "information_schema.innodb_tablespaces_brief"
+}
+
+func mysqlIdentify(ctx context.Context, c dialect.Conn, name sqltext.Name, maria bool) (string, error) {
+	const query = `SELECT table_schema AS db, CRC32(CONCAT_WS(' ', @@hostname, @@port, @@server_id)) AS server,
+  UNIX_TIMESTAMP(create_time) AS created, UNIX_TIMESTAMP() AS seen
+FROM information_schema.tables WHERE table_schema = COALESCE(NULLIF(?, ''), DATABASE()) AND table_name = ? LIMIT 1`
+	found, err := dialect.Records(ctx, c, query, qualifier(name), name.Last().Name)
+	if err != nil || len(found) == 0 {
+		return "", err
+	}
+	id := mysqlIdentity{Schema: found[0]["db"], Server: found[0]["server"], Created: found[0].Number("created"), Seen: found[0].Number("seen"), Maria: maria}
+	spaces, err := dialect.Records(ctx, c, "SELECT space FROM "+id.spaces()+" WHERE name = ? LIMIT 1", id.Schema+"/"+name.Last().Name)
+	if err != nil && (mysql.IsTransient(err) || ctx.Err() != nil) {
+		return "", err
+	} else if len(spaces) > 0 && spaces[0]["space"] != "0" { // tables without a file of their own share 0
+		id.Space = spaces[0]["space"]
+	}
+	text, err := json.Marshal(id)
+	return string(text), err
+}
+
+func (mysqlCatalog) Replaced(ctx context.Context, c dialect.Conn, wasID, nowID string) (bool, error) {
+	var was, now mysqlIdentity
+	if json.Unmarshal([]byte(wasID), &was) != nil || json.Unmarshal([]byte(nowID), &now) != nil || was.Schema != now.Schema {
+		return true, nil //nolint:nilerr // an ID of another kind of database is of another table
+	}
+	var old []dialect.Record
+	var err error
+	switch {
+	case was.Server != now.Server:
+	case was.Space != "" && now.Space != "":
+		if was.Space != now.Space {
+			// The copy that an ALTER TABLE is about to drop has a name with #sql.
+			old, err = dialect.Records(ctx, c, "SELECT 1 FROM "+now.spaces()+" WHERE space = ? AND name NOT LIKE '%/#sql%' LIMIT 1", was.Space)
+		}
+	case was.Created != now.Created && now.Created < was.Seen:
+		// A rebuild that was under way looks like this too, but leaves no table of the old age.
+		old, err = dialect.Records(ctx, c, "SELECT 1 FROM information_schema.tables WHERE table_schema = ? AND UNIX_TIMESTAMP(create_time) = ? LIMIT 1", now.Schema, was.Created)
+	}
+	return len(old) > 0, err
+}

@@ -1,0 +1,61 @@
+package dialect
+
+import (
+	"context"
+
+	"github.com/splitsql/splitsql/internal/sqltext"
+)
+
+// Surveyor is a Catalog that can tell whether two connections, or one at two times, see the same.
+type Surveyor interface {
+	// Settings names the settings beyond the usual ones that SQL texts read. With no text, it names
+	// those that the database's row security may read for any statement.
+	Settings(ctx context.Context, c Conn, texts []string) ([]string, error)
+	// Survey changes nothing on c.
+	Survey(ctx context.Context, c Conn, q Question) (Survey, error)
+	// Replaced reports whether two IDs that one name has had belong to two tables. It is false where
+	// the table may only have been rebuilt.
+	Replaced(ctx context.Context, c Conn, was, now string) (bool, error)
+}
+
+// Question is what a survey covers.
+type Question struct {
+	Tables []sqltext.Name
+	// Settings is the answer of Surveyor.Settings.
+	Settings []string
+	// Brief lets the survey leave out an ID that takes round trips of its own.
+	Brief bool
+}
+
+// Survey is what one connection sees.
+type Survey struct {
+	// Settings has all that belongs to the connection and can change a result, by a name fit for a message.
+	Settings map[string]string
+	// Tables has an entry for each of the question's.
+	Tables []Relation
+	// Connections is the most that the account may have, or 0 if that is not known.
+	Connections int
+}
+
+// Relation is a table or view, as far as a change to it can spoil a scan. It has no Columns if it is gone.
+type Relation struct {
+	ID      string
+	Columns []Attribute
+	// Definition is the SQL of a view.
+	Definition string
+	// Temporary is true if it belongs to the connection.
+	Temporary bool
+	// Partitioned is true if it can gain rows from before a snapshot, by gaining a partition.
+	Partitioned bool
+}
+
+// Attribute is a column of a Relation.
+type Attribute struct {
+	Name string
+	// Type has no length or precision.
+	Type, Collation string
+	// Members lists the values of a type that sorts by their places.
+	Members string
+	// Number stays with the column for life. It is 0 where columns have only their places.
+	Number int
+}

@@ -1,0 +1,79 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/splitsql/splitsql/internal/drift"
+	"github.com/splitsql/splitsql/internal/fault"
+	"github.com/splitsql/splitsql/internal/sqltext"
+)
+
+// Survey records what the anchor sees, for later connections to be held to. Only its first call does anything.
+func (l *Lead) Survey(ctx context.Context, tables []sqltext.Name, texts []string) error {
+	if l.surveyed {
+		return nil
+	}
+	baseline, err := drift.Take(ctx, l.group.config.Spec, l, tables, texts)
+	if err == nil {
+		l.group.baseline, l.surveyed = baseline, true
+	}
+	return err
+}
+
+// Baseline returns what Lead.Survey has recorded.
+func (g *Group) Baseline() *drift.Baseline { return g.baseline }
+
+// openFit returns a session on which prepare has succeeded. It passes over idle connections that
+// have gone stale, or that differ. It holds the latter meanwhile, or the pool would give them again.
+func (g *Group) openFit(ctx context.Context, role Role, prepare func(*Session) error) (*Session, error) {
+	var unlike error
+	for idle := g.config.Pool.Stats().Idle; ; idle-- {
+		dialled := g.config.Pool.Stats().Idle == 0
+		opened, err := g.openAs(ctx, role, unlike == nil)
+		if errors.Is(err, ErrPoolBusy) && unlike != nil {
+			return nil, unlike
+		} else if err != nil {
+			return nil, err
+		}
+		if err = prepare(opened); err == nil {
+			opened.vetted = true
+			return opened, nil
+		}
+		lost := g.config.isLost(err)
+		if errors.Is(err, fault.ErrUnlike) {
+			unlike = fault.ConnectError{Cause: err}
+			err = unlike
+			// New ones would fill the pool's few idle places, and leave none for the anchor's connection.
+			defer opened.Close(dialled && !g.Borrows())
+		} else if opened.Close(lost); !lost {
+			return nil, err
+		}
+		if idle <= 0 || ctx.Err() != nil {
+			return nil, err
+		}
+	}
+}
+
+// vet checks a connection that has just been taken from the pool. That also shows whether it is
+// alive. With nothing to check it is pinged, but only once the group has lost another.
+func (g *Group) vet(ctx context.Context, s *Session) error {
+	switch {
+	case g.Borrows():
+		return nil
+	case !g.baseline.Surveys() && g.bereaved.Load():
+		return s.conn.PingContext(ctx)
+	}
+	err := g.baseline.Check(ctx, s, true)
+	if change := drift.Change(""); s.inSnapshot && errors.As(err, &change) {
+		// The tables are locked, so it is this connection that finds others under their names.
+		return fmt.Errorf("%w: %s", fault.ErrUnlike, string(change))
+	}
+	return err
+}
+
+// openAlike returns a session outside any snapshot. It waits for the pool under ctx, and runs statements under io.
+func (g *Group) openAlike(ctx, io context.Context, role Role) (*Session, error) {
+	return g.openFit(ctx, role, func(s *Session) error { return g.vet(io, s) })
+}
