@@ -174,6 +174,7 @@ func oneLine(err error) string {
 // inFlags rewords the library's advice for someone who has flags, not Options.
 var inFlags = strings.NewReplacer(
 	"Options.Key", "--key",
+	"Options.Throttle", "--throttle-query",
 	"SnapshotRequired", "--snapshot required",
 	"MustSplit", "--must-split",
 )

@@ -35,6 +35,7 @@ type exportFlags struct {
 	source                     sourceFlags
 	scan                       scanFlags
 	out, format, compress      string
+	throttleQuery              string
 	types                      []string
 	rate                       int
 	resume, spreadsheet, quiet bool
@@ -75,11 +76,13 @@ Several tables are read from one snapshot. Each goes to a folder of its own, and
 	flags.BoolVar(&f.spreadsheet, "spreadsheet", false, "write CSV for Excel: a byte-order mark, and formulas made inert")
 	flags.BoolVar(&f.resume, "resume", false, "save progress, and continue from what an earlier run saved")
 	flags.IntVar(&f.rate, "rate", 0, "export at most `N` rows a second")
+	flags.StringVar(&f.throttleQuery, "throttle-query", "", "pause the read while the one value of `SQL` is above zero")
 	f.scan.register(cmd)
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "show no progress and no summary")
 	completeWith(cmd, "format", "csv", "tsv", "jsonl", "parquet")
 	completeWith(cmd, "compress", "gzip", "zstd", "none")
 	completeWith(cmd, "rate")
+	completeWith(cmd, "throttle-query")
 
 	var fleet fleetFlags
 	fleet.register(cmd)
@@ -97,6 +100,8 @@ Several tables are read from one snapshot. Each goes to a folder of its own, and
 			return err
 		case remote && (several || f.source.where != ""):
 			return usageErrorf("--temporal exports one whole table or one query: drop it, or give a --query")
+		case remote && f.throttleQuery != "":
+			return usageErrorf("--temporal cannot go with --throttle-query; slow it with --rate or --in-flight")
 		case remote:
 			return fleet.export(cmd, r)
 		case several:
@@ -142,7 +147,7 @@ func (f *exportFlags) request(cmd *cobra.Command) (*exportRequest, error) {
 		r.display.warnf("splitsql does not write %s, so %s will hold %s; the formats are csv, tsv, jsonl and parquet, compressed as .gz or .zst",
 			ext, f.out, strings.ToUpper(string(encoding.Format)))
 	}
-	r.options.Logger = r.display.logger()
+	r.options.Logger, r.options.Memory = r.display.logger(), readAhead(f.rate)
 	r.write = export.Options{Encoding: encoding, Rate: f.rate, Pace: export.NewPace(f.rate), Stats: new(export.Stats)}
 	return r, nil
 }
@@ -180,12 +185,20 @@ func (f *exportFlags) overwritesInput(sqliteFile string) bool {
 
 // cursor starts the query, or continues it if from has been saved. It completes r.write.
 func (r *exportRequest) cursor(ctx context.Context, from export.State) (_ *splitsql.Cursor, err error) {
+	if err := r.startThrottle(ctx, r.reading.DB); err != nil {
+		return nil, err
+	}
 	if from.Columns != nil { // their types stand, and need no guess
 		r.write.Driver = r.reading.Values()
 	} else if r.write, err = r.reading.typed(ctx, r.write, r.display); err != nil {
 		return nil, err
 	}
-	return r.reading.start(ctx, r.options, from)
+	r.reading.rated = r.rate > 0
+	cur, err := r.reading.start(ctx, r.options, from)
+	if err == nil {
+		r.warnUnthrottled("the query", cur.Plan())
+	}
+	return cur, err
 }
 
 func (r *exportRequest) toStream(ctx context.Context) (err error) {

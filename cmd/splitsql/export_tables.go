@@ -33,6 +33,9 @@ type tableExport struct {
 	workers  int
 }
 
+// worthPausing is the rows above which a table takes long enough for a throttle to matter.
+const worthPausing = 100_000
+
 // queryFunc starts to read a table from its beginning.
 type queryFunc func(context.Context, *tableExport) (*splitsql.Cursor, error)
 
@@ -78,6 +81,9 @@ func (e *tablesExport) fill(ctx context.Context, target *export.Target) error {
 }
 
 func (e *tablesExport) writeSet(ctx context.Context, set *export.Set) error {
+	if err := e.startThrottle(ctx, e.db); err != nil {
+		return err
+	}
 	tables, err := e.survey(ctx, set)
 	if err != nil {
 		return err
@@ -148,6 +154,7 @@ func (e *tablesExport) probe(ctx context.Context, t *tableExport) (err error) {
 	if t.reading, err = tableReading(e.db, t.Table).filtered(ctx, e.source.where, e.source.args); err != nil {
 		return err
 	}
+	t.reading.rated = e.rate > 0
 	if e.resume {
 		if err := t.Load(export.NewJob(e.db.URL.Identity(), t.reading.query, e.source.args, e.write.Encoding)); err != nil {
 			return err
@@ -179,6 +186,9 @@ func (e *tablesExport) plan(ctx context.Context, t *tableExport) (err error) {
 	}
 	t.estimate, t.workers = plan.EstimatedRows, min(max(plan.Workers, 1), opts.Workers)
 	t.write.Encoders = t.workers
+	if t.estimate > worthPausing {
+		e.warnUnthrottled("the table "+t.Label, plan)
+	}
 	if t.write.Driver = e.db.Values(); t.State.Columns == nil {
 		t.write, err = t.reading.typed(ctx, t.write, e.display)
 		t.write.Doubt = func(doubts tabular.Doubts) { e.display.doubtIn("table "+t.Label+": ", doubts) }
@@ -194,7 +204,7 @@ func (e *tablesExport) readAll(ctx context.Context, tables []*tableExport) (snap
 // queryAlone reads a table at a moment of its own, with its share of the workers and of the memory.
 func (e *tablesExport) queryAlone(ctx context.Context, t *tableExport) (*splitsql.Cursor, error) {
 	opts := e.options
-	opts.Workers, opts.Memory = t.workers, opts.Memory*int64(t.workers)/int64(opts.Workers)
+	opts.Workers, opts.Memory = t.workers, min(opts.Memory, bufferedRows*int64(t.workers)/int64(opts.Workers))
 	return t.reading.start(ctx, opts, t.State)
 }
 

@@ -109,7 +109,7 @@ func (r *jobRun) work(ctx context.Context, claim *jobs.Claim) error {
 	}
 	defer r.display.track(0, 0, r.stats.Rows.Load)()
 	db := splitsql.Wrap(from.DB.DB, splitsql.Options{
-		Workers: settings.Workers, Memory: bufferedRows, Guarantee: splitsql.ExactlyOnce, Logger: r.logger(),
+		Workers: settings.Workers, Memory: readAhead(settings.Rate), Guarantee: splitsql.ExactlyOnce, Logger: r.logger(),
 	})
 	err = r.export.Export(ctx, incremental.Source{DB: db, Query: from.query, Former: from.former, Args: from.args}, write)
 	if changes := r.export.ColumnChanges; len(changes) > 0 {

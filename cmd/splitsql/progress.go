@@ -27,8 +27,10 @@ type display struct {
 	terminal *os.File // nil if w is none
 	quiet    bool
 
-	mu    sync.Mutex
-	drawn int // characters of the bar now on the line
+	mu       sync.Mutex
+	drawn    int    // characters of the bar now on the line
+	paused   string // why the read stands still, or empty
+	tracking bool
 }
 
 // newDisplay returns a display on w. If quiet, it shows warnings only.
@@ -100,6 +102,7 @@ func (d *display) track(earlier, estimate int64, rows func() int64) (stop func()
 	if d.terminal != nil {
 		interval = barInterval
 	}
+	d.setTracking(true)
 	start, ticker, done := time.Now(), time.NewTicker(interval), make(chan struct{})
 	var wg sync.WaitGroup
 	wg.Go(func() {
@@ -117,12 +120,40 @@ func (d *display) track(earlier, estimate int64, rows func() int64) (stop func()
 		ticker.Stop()
 		close(done)
 		wg.Wait()
+		d.setTracking(false)
 		d.draw("")
 	})
 }
 
+// pause shows why the read stands still, until it is called with no reason.
+func (d *display) pause(reason string) {
+	d.mu.Lock()
+	was, hasBar := d.paused, d.tracking && d.terminal != nil
+	d.paused = reason
+	d.mu.Unlock()
+	switch {
+	case hasBar:
+	case was == "" && reason != "":
+		d.infof("Paused: %s.", reason)
+	case was != "" && reason == "":
+		d.infof("Going on.")
+	}
+}
+
+func (d *display) setTracking(on bool) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.tracking = on
+}
+
 func (d *display) show(s status) {
-	text := d.count(s.rows) + ", " + s.pace()
+	d.mu.Lock()
+	state := s.pace()
+	if d.paused != "" {
+		state = "paused: " + d.paused
+	}
+	d.mu.Unlock()
+	text := d.count(s.rows) + ", " + state
 	if d.terminal == nil {
 		d.infof("%s", text)
 		return

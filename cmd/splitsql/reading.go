@@ -18,6 +18,8 @@ type reading struct {
 	query   string
 	args    []any
 	ofTable bool
+	// rated is true under --rate.
+	rated bool
 	// former is how the first release spelled query, if that may differ: with LF for each line end
 	// of a file, and without a table's invisible columns. Work that it began ends with that.
 	former string
@@ -109,11 +111,13 @@ func (d *display) doubtIn(place string, doubts tabular.Doubts) {
 
 // startScan calls start with the pool wrapped in opts. A table that is read for --resume is split
 // even if it is small, because a resume by key, unlike one by count, survives changes to its rows.
+// So is one that is to be read slowly, since only chunks can be paced.
 func startScan[T any](r *reading, opts splitsql.Options, start func(*splitsql.DB) (T, error)) (T, error) {
 	if opts.Snapshot == splitsql.SnapshotRequired {
 		opts.Workers = r.SnapshotWorkers(opts.Workers)
 	}
-	if r.ofTable && opts.Guarantee == splitsql.ExactlyOnce && !opts.MustSplit {
+	slow := opts.Throttle != nil || r.rated
+	if r.ofTable && (opts.Guarantee == splitsql.ExactlyOnce || slow) && !opts.MustSplit {
 		split := opts
 		split.MustSplit = true
 		if result, err := start(splitsql.Wrap(r.DB.DB, split)); !errors.Is(err, splitsql.ErrUnsplittable) {

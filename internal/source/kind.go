@@ -31,6 +31,8 @@ type kind struct {
 	allColumns func(ctx context.Context, db *DB, table string) ([]string, error)
 	// guess, if set, is DB.Guess.
 	guess func(ctx context.Context, db *DB, query string, args []any, given []tabular.Column) (map[int]tabular.Type, error)
+	// readersBlock, if set, is the query of DB.SnapshotBlocksWriters.
+	readersBlock string
 	// wideSpaces is true if the server may take spaces outside ASCII for spaces.
 	wideSpaces bool
 	// snapshotWorkers, if not 0, is the most read-only connections that can share a snapshot.

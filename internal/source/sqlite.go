@@ -25,9 +25,10 @@ var sqliteKind = &kind{
 	open:    openSQLite,
 	values:  tabular.Driver{Column: sqliteColumn, Offsets: true, BytesAreBinary: true},
 	// Saved state holds a digest of a table's query, as it is spelled with these.
-	quotes: [2]string{`"`, `"`},
-	guess:  guessSQLite,
-	bind:   sqliteArg,
+	quotes:       [2]string{`"`, `"`},
+	guess:        guessSQLite,
+	bind:         sqliteArg,
+	readersBlock: "SELECT journal_mode <> 'wal' FROM pragma_journal_mode",
 	// A virtual table stands for its shadow tables.
 	tables:     `SELECT name, 0 FROM pragma_table_list WHERE schema = ? COLLATE NOCASE AND type IN ('table', 'virtual') AND name NOT LIKE 'sqlite\_%' ESCAPE '\'`,
 	schemaHint: "; on SQLite, the schema is main",
