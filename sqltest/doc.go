@@ -1,7 +1,8 @@
 // Package sqltest tests code that uses splitsql, without a database server.
 //
 //   - [NewMock] gives a *splitsql.DB over go-sqlmock, which gets exactly the caller's statements.
-//   - [Open] gives one over a [Table] in memory, which the real engine splits and resumes.
+//   - [Splittable] lets a mock serve code that sets MustSplit, or calls Follow.
+//   - [Open] gives a *splitsql.DB over a [Table] in memory, which the real engine splits and resumes.
 //   - [Shuffle] delivers that table's chunks out of order, as parallel workers do.
 //   - [FailAfter] fails a cursor at an exact row.
 //   - [CrashAtEveryRow] crashes a [Job] at each row in turn, and resumes it.

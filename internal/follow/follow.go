@@ -96,6 +96,9 @@ func (f *follower) start(from *checkpoint.State) error {
 	} else if f.mark.After != nil {
 		f.mark.Shown = shownValue(f.mark.After)
 	}
+	if f.mocked() {
+		return f.openMocked()
+	}
 	if from != nil && len(from.Spans) > 0 {
 		return f.open(from)
 	}
@@ -164,6 +167,9 @@ func (f *follower) Take(pause *engine.Pause) (*engine.Batch, error) {
 	for {
 		if f.window != nil {
 			b, err := f.window.Take(pause)
+			if err == nil && f.mocked() {
+				f.noteMocked(b)
+			}
 			if !fault.IsEnd(err) {
 				return b, err
 			}
@@ -189,6 +195,9 @@ func (f *follower) await() (err error) {
 		if err := backoff.Sleep(f.scope.Ctx, f.poll); err != nil {
 			return err
 		}
+		if f.mocked() {
+			return f.openMocked()
+		}
 		if f.next, err = f.findHorizon(&f.scope.Meter.Retries); err != nil {
 			return err
 		}
@@ -198,8 +207,10 @@ func (f *follower) await() (err error) {
 		f.endWindow()
 		return nil
 	}
-	if err := f.settle(next); err != nil {
-		return err
+	if !f.call.Rehearsed() { // where no row comes late
+		if err := f.settle(next); err != nil {
+			return err
+		}
 	}
 	f.mu.Lock()
 	f.mark.High, f.mark.HighShown = next.high, next.shown
@@ -236,6 +247,10 @@ func (f *follower) Position() (*checkpoint.State, error) {
 		if marks = marks.Advanced(); s.Growing {
 			between.Basis = s.Basis.OfKey("") // the window's last check has failed, perhaps for its key
 		}
+		return between, err
+	}
+	if f.mocked() {
+		between.Growing, marks.High, marks.HighShown = true, nil, nil
 		return between, err
 	}
 	s.Follow = &marks
