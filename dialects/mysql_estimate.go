@@ -37,7 +37,7 @@ func (mysqlCatalog) Estimate(ctx context.Context, c dialect.Conn, query dialect.
 			}
 		}
 		estimate.Work += work
-		if id == top {
+		if id == top || step["select_type"] == "DERIVED" {
 			estimate.Read = max(estimate.Read, loops[id], rows)
 		}
 	}

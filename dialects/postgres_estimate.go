@@ -28,7 +28,7 @@ type postgresPlan struct {
 func (p *postgresPlan) read() float64 {
 	rows := p.Rows
 	for i := range p.Children {
-		if child := &p.Children[i]; child.Role == "Outer" {
+		if child := &p.Children[i]; child.Role == "Outer" || child.Role == "Subquery" {
 			rows = max(rows, child.read()*max(p.Workers, 1))
 		}
 	}

@@ -23,6 +23,7 @@ type Relation struct {
 
 // tree is what the blocks of one statement share.
 type tree struct {
+	root     *sqltext.Statement
 	relation func(sqltext.Name) *Relation
 	// traces is false if views, CTEs and derived tables are to stay opaque.
 	traces bool
@@ -48,7 +49,7 @@ type inner struct {
 // the columns of views, CTEs and derived tables down to the tables behind them.
 func (q *Query) Resolve(relation func(sqltext.Name) *Relation, traces bool) {
 	const mostBlocks = 64
-	q.tree = &tree{relation: relation, traces: traces, budget: mostBlocks}
+	q.tree = &tree{root: q.statement, relation: relation, traces: traces, budget: mostBlocks}
 	q.resolveSources()
 }
 
@@ -178,6 +179,9 @@ func (q *Query) starOf(source int) (names []string) {
 	}
 	return names
 }
+
+// inView reports whether the block lies in the definition of a view.
+func (q *Query) inView() bool { return q.statement != q.tree.root }
 
 // summarises reports whether a row of the block is made of several of its sources' rows.
 func (q *Query) summarises() bool { return q.Distinct || len(q.GroupBy) > 0 || len(q.Windows) > 0 }

@@ -251,9 +251,11 @@ func (q *Query) unique(key *Key) bool {
 		return false
 	}
 	column := func(name string) int { return slices.Index(key.Names(), name) }
+	// A key that tells the rows of its table apart also fixes the other grouped columns of that table.
+	fixesRow := !q.Tables[key.Source].Inherited && q.identifies(key.Source, func(name string) bool { return column(name) >= 0 })
 	if len(q.GroupBy) > 0 && !q.Distinct && !slices.ContainsFunc(q.GroupBy, func(t sqltext.Term) bool {
 		ref := q.term(t, true)
-		return ref.Source != key.Source || column(ref.Name) < 0
+		return ref == Ref{} || ref.Source != key.Source || column(ref.Name) < 0 && !fixesRow
 	}) {
 		return true
 	}

@@ -95,7 +95,9 @@ func (in *inner) origins(place int, view *dialect.Table) (origins []Ref, column 
 }
 
 // proves reports whether the constraints of the tables behind it can be relied on.
-func (in *inner) proves() bool { return !in.view || !in.arms[0].grammar.ViewsNameAsOwner }
+func (in *inner) proves() bool {
+	return !in.view || len(in.arms) > 0 && !in.arms[0].grammar.ViewsNameAsOwner
+}
 
 // indexes returns the keys of its query, as far as the source shows their columns, the best first.
 // Every arm of a UNION ALL must have one on the same first column.
@@ -167,11 +169,11 @@ func (q *Query) keyless(source int) error {
 	return Refuse("%s shows no column that starts an index of its tables; select one there, or %s", name, otherwise)
 }
 
-// findBehind returns the scan that finds bounds more cheaply than s would: that of the block behind a CTE
-// or derived table. The tables behind a view are left alone, as the caller may not see all their rows.
+// findBehind returns the scan that finds bounds more cheaply than s would: that of the block behind a view,
+// CTE or derived table.
 func (s *Scan) findBehind() *Scan {
 	in := s.query.inners[s.Source]
-	if in == nil || in.view || len(in.arms) != 1 || !s.Indexed {
+	if in == nil || !in.proves() || len(in.arms) != 1 || !s.Indexed {
 		return nil
 	}
 	block := in.arms[0]
@@ -185,13 +187,18 @@ func (s *Scan) findBehind() *Scan {
 		if origins == nil || i > 0 && origins[0].Source != key.Source || !block.Drives(origins[0].Source) {
 			return nil
 		}
+		// A view's owner may see rows and columns of its tables that the caller does not.
+		if table := block.Tables[origins[0].Source]; block.inView() && (table.Guarded || table.Private || block.Column(origins[0]).Denied) {
+			return nil
+		}
 		key.Source = origins[0].Source
 		key.Columns = append(key.Columns, block.sortedAs(key.Source, dialect.IndexColumn{Name: origins[0].Name, Desc: column.Desc, Sorting: column.Sorting}))
 	}
 	key.index = block.bestIndex(&key)
 	key.Indexed = key.index != nil
-	if walker := block.Scan(key, Window{}); walker.behind != nil || block.Sources[key.Source].Table != nil {
+	// A CTE would need the WITH of an outer block, and a view within a view may not be the caller's to read.
+	if walker := block.Scan(key, Window{}); walker.behind != nil || block.stored(key.Source) || !block.inView() && block.Sources[key.Source].Table != nil {
 		return walker
 	}
-	return nil // a CTE would need the WITH of an outer block
+	return nil
 }
