@@ -13,6 +13,7 @@ import (
 	"github.com/splitsql/splitsql/internal/memdb"
 	"github.com/splitsql/splitsql/internal/planner"
 	"github.com/splitsql/splitsql/internal/rowbuf"
+	"github.com/splitsql/splitsql/internal/sqltext"
 )
 
 // table is a planner.Database over a table in memory. It counts the questions that it is asked.
@@ -46,9 +47,10 @@ func (db *table) Lock(ctx context.Context, shape dialect.Statement) ([]rowbuf.Co
 	return rowbuf.ColumnsOf(types), err
 }
 
-func (*table) Prepare(context.Context, string) error             { return nil }
-func (*table) Shared() bool                                      { return false }
-func (*table) Attempt(_ context.Context, try func() error) error { return try() }
+func (*table) Prepare(context.Context, string) error                  { return nil }
+func (*table) Survey(context.Context, []sqltext.Name, []string) error { return nil }
+func (*table) Shared() bool                                           { return false }
+func (*table) Attempt(_ context.Context, try func() error) error      { return try() }
 
 func (db *table) plan(t *testing.T, r planner.Request) (*planner.Plan, error) {
 	r.Spec, r.Announce, db.asked = db.spec, func(context.Context, planner.Summary) {}, 0
