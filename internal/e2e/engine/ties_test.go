@@ -19,9 +19,9 @@ func TestResumeAmongRowsThatCompareAsEqual(t *testing.T) {
 		case testdb.SQLite:
 			text = "text COLLATE NOCASE"
 		}
+		db.Exec(t, "CREATE TABLE words (word "+text+")")
 		fill := func(values string) {
-			db.Exec(t, "DROP TABLE IF EXISTS words")
-			db.Exec(t, "CREATE TABLE words (word "+text+")")
+			db.Exec(t, "DELETE FROM words")
 			db.Exec(t, "INSERT INTO words VALUES "+values)
 		}
 		var got []string
