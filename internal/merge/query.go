@@ -67,7 +67,7 @@ func (q *Query) Bind() (err error) {
 	if q.summary.Refusal != "" && (!q.doubts || sqltext.Summarize(q.Query.Text, q.Syntax, columns).Refusal != "") {
 		return rewrite.Refusal(q.summary.Refusal)
 	}
-	if q.text, err = rewrite.NewText(&q.Spec.Grammar, q.summary.Text, q.summary.Params, q.Query.Args); err != nil {
+	if q.text, err = rewrite.NewText(&q.Spec.Grammar, q.summary, q.Query.Args); err != nil {
 		return err
 	}
 	for _, span := range []sqltext.Span{q.summary.Count, q.summary.Skip} {
@@ -153,6 +153,27 @@ func (q *Query) resolve(ctx context.Context, c dialect.Conn) (err error) {
 		return rewrite.Refusal(q.summary.Refusal)
 	}
 	return err
+}
+
+// now returns the text with the present moment in the place of the clock.
+func (q *Query) now(ctx context.Context, c dialect.Conn) (*rewrite.Text, error) {
+	if len(q.summary.Clocks) == 0 {
+		return q.text, nil
+	}
+	statement, err := q.text.Moment()
+	if err != nil {
+		return nil, err
+	}
+	moment, dest := make([]string, len(q.summary.Clocks)), make([]any, len(q.summary.Clocks))
+	for i := range dest {
+		dest[i] = &moment[i]
+	}
+	if err := dialect.ScanRow(ctx, c, statement, dest...); err != nil {
+		return nil, err
+	} else if fixed, ok := q.text.At(moment); ok {
+		return fixed, nil
+	}
+	return nil, rewrite.Refusal("the clock gives a value that cannot be written as a constant; pass the time as an argument")
 }
 
 // render keeps to the protocol of the plain query, where that decides how values are spelt.

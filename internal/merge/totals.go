@@ -18,6 +18,8 @@ import (
 // aggregates such as a sum and a count for an average. The last statement groups those rows again.
 type totals struct {
 	*Query
+	// text has one moment for the clock. The planner's own would not reach the last statement.
+	text     *rewrite.Text
 	partials dialect.Partials
 	// columns and carriers go with partials.Values. The query's keys come first, in their order.
 	columns  []column
@@ -40,8 +42,12 @@ type column struct {
 }
 
 func newTotals(ctx context.Context, c dialect.Conn, q *Query, plain []*sql.ColumnType) (*totals, error) {
+	text, err := q.now(ctx, c)
+	if err != nil {
+		return nil, err
+	}
 	s := q.summary
-	t := &totals{Query: q, partials: dialect.Partials{Alias: "splitsql_partial", With: q.text.SQL(s.With), From: q.text.SQL(s.From)}}
+	t := &totals{Query: q, text: text, partials: dialect.Partials{Alias: "splitsql_partial", With: text.SQL(s.With), From: text.SQL(s.From)}}
 	for _, key := range s.Keys {
 		t.addColumn(t.shared(key.Operand), key.Operand)
 	}

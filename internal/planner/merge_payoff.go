@@ -118,7 +118,7 @@ func (p *planner) judgeMerge(ctx context.Context, m *Merging, all checkpoint.Spa
 // The number grows in step with the rows if the ranges share no group, and not at all if they share
 // each one. A value that cannot be merged shows here too, while little is lost.
 func (p *planner) sampleGroups(ctx context.Context, m *Merging, all checkpoint.Span) (func(rows float64) float64, error) {
-	const share, fewest, most = 128, 1000, 20_000
+	const share, fewest, most = 256, 1000, 20_000
 	length, scan := min(max(p.plan.Size.Units/share, fewest), most), p.plan.Scan
 	ruler, err := chunker.Measure(ctx, p.db, scan, all)
 	if err != nil {

@@ -165,6 +165,9 @@ func (p *planner) judgeChunks(ctx context.Context, scan *rewrite.Scan, last chec
 	}
 	const fewestChunks = 8
 	rows := max(1, min(p.plan.Size.Units/fewestChunks, float64(chunker.LargestChunk/max(p.plan.Size.Width, 1))))
+	if p.req.partial {
+		rows = max(1, min(p.plan.Size.Units/fewestChunks, longestPartial))
+	}
 	through := last
 	if !simple && !p.req.forced() {
 		var err error

@@ -11,10 +11,19 @@ import (
 // Text is a statement of any shape with its arguments, from whose parts others can be put together.
 type Text struct{ query Query }
 
-// NewText binds args, which must not start with DriverOptions, to the placeholders of a text.
-func NewText(grammar *dialect.Grammar, text string, params []sqltext.Param, args []any) (*Text, error) {
-	bound, err := bind(&grammar.Rules, params, args)
-	return &Text{Query{grammar: grammar, statement: &sqltext.Statement{Text: text}, params: bound}}, err
+// NewText binds args, which must not start with DriverOptions, to the placeholders of a summary.
+func NewText(grammar *dialect.Grammar, s *sqltext.Summary, args []any) (*Text, error) {
+	bound, err := bind(&grammar.Rules, s.Params, args)
+	return &Text{Query{grammar: grammar, statement: &sqltext.Statement{Text: s.Text, Clocks: s.Clocks}, params: bound}}, err
+}
+
+// Moment is that of a Query.
+func (t *Text) Moment() (dialect.Statement, error) { return t.query.Moment() }
+
+// At returns the text with the values of Moment in the place of the clock, if they are such values.
+func (t *Text) At(moment []string) (*Text, bool) {
+	fixed := *t
+	return &fixed, fixed.query.FixClock(moment)
 }
 
 // SQL returns a part of the text with its arguments.

@@ -61,12 +61,17 @@ func (p *Prepared) merge(within engine.Scope) (rows driver.Rows, err error) {
 	for _, span := range plan.Work.Spans {
 		last = span.Through
 	}
-	job := chunker.Evenly(plan.Scan, len(plan.Columns), plan.Size, m.Chunks, last, m.Limit())
+	limits, n := p.call.limits(), m.Chunks
+	if limits.Throttle != nil {
+		// It bites only between chunks. So many rows take about half a second.
+		const throttledRows = 500_000
+		n = max(n, int(plan.Size.Units/throttledRows))
+	}
+	job := chunker.Evenly(plan.Scan, len(plan.Columns), plan.Size, n, last, m.Limit())
 	// In the order of the key, a group shows the spelling of its first row, as it mostly does in one query.
 	job.Work, job.Columns, job.Ordered, job.KeepsAnchor = plan.Work, plan.Columns, true, true
 	job.Chunker, job.Identity = blaming{job.Chunker}, p.call.Request.Identity
 	// The other half of the memory is for the partial rows that have been taken.
-	limits := p.call.limits()
 	limits.Guarantee, limits.Memory = checkpoint.AtLeastOnce, max(limits.Memory/2, 1)
 
 	chunks, stop := context.WithCancel(within.Ctx)

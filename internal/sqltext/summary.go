@@ -7,6 +7,8 @@ import "slices"
 type Summary struct {
 	Text   string
 	Params []Param
+	// Clocks are the uses of the clock, to which the chunks and the last statement must give one moment.
+	Clocks []Clock
 	// Top is true for top rows, which have no Keys, Aggregates, Items, Having or Order.
 	Top bool
 	// Refusal says why the results of chunks cannot be merged. What follows is then incomplete.
@@ -100,13 +102,13 @@ func Summarize(text string, syn Syntax, isColumn func(name string) bool) *Summar
 		return nil
 	}
 	s := summarizer{isColumn: isColumn, out: &Summary{Text: text}}
-	s.stmt = &Statement{}
+	s.stmt, s.sel = &Statement{}, &Select{}
 	s.lex(text, syn)
 	if s.problem != "" || s.pairBrackets() != "" || !s.cut() {
 		return nil
 	}
 	s.read()
-	s.out.Params, s.out.Refusal = s.params, s.problem
+	s.out.Params, s.out.Clocks, s.out.Refusal = s.params, s.stmt.Clocks, s.problem
 	return s.out
 }
 
@@ -235,6 +237,7 @@ func (s *summarizer) isOver(i int) bool { return s.at(i) == "over" && s.isWindow
 func (s *summarizer) read() {
 	c, out := &s.parts, s.out
 	out.Windows = s.anyOuter(s.isOver)
+	s.checkCalls(0, len(s.list))
 	s.readLimit()
 	switch {
 	case c.has(clauseWindow):

@@ -93,7 +93,7 @@ func (s *summarizer) piece(i int, within run, in clause) (Piece, int) {
 		return Piece{Kind: PieceAggregate, Index: s.addAggregate(run{i, end})}, end
 	case s.get(i).query:
 		for n := i; n < s.next(i); n++ {
-			if s.checkRunsOnce(n); s.mayBeString(n) {
+			if s.checkKnown(n); s.mayBeString(n) {
 				s.refuse("a subquery beside totals has a name in double quotes; qualify the name with its table")
 			}
 		}
@@ -104,7 +104,7 @@ func (s *summarizer) piece(i int, within run, in clause) (Piece, int) {
 		}
 		return Piece{Kind: PieceKey, Index: s.addKey(name, true)}, name.hi
 	}
-	s.checkRunsOnce(i)
+	s.checkKnown(i)
 	return Piece{}, i + 1
 }
 
@@ -235,20 +235,9 @@ func (s *summarizer) hasLiteral(lo, hi int) bool {
 	return false
 }
 
-// checkRunsOnce judges a token that only the last statement runs, at a later moment than the chunks.
-func (s *summarizer) checkRunsOnce(i int) {
-	name, class := s.functionName(i), classScalar
-	if s.isName(i) && s.at(i+1) == "(" && s.isCall(i, i+1) {
-		if class = classify(name, s.syn.Flavor); s.at(i-1) == "." {
-			class = classUnknown
-		} else if s.defaultsToNow(name, i+1) {
-			class = classClock
-		}
-	}
-	switch {
-	case class == classClock, s.role(i) == roleClock, s.is(SQLite) && s.isSQLiteNow(i):
-		s.refuse(clip(s.written(i)) + " beside totals would read the clock later than the chunks do; pass the time as an argument")
-	case s.kind(i) == kindVariable, s.at(i) == "rownum", s.reads(i, "value", "for"), class != classScalar && class != classAggregate:
+// checkKnown refuses a call of a function that is not built in, which may be an aggregate.
+func (s *summarizer) checkKnown(i int) {
+	if s.isName(i) && s.at(i+1) == "(" && s.isCall(i, i+1) && (s.at(i-1) == "." || classify(s.functionName(i), s.syn.Flavor) == classUnknown) {
 		s.refuse(clip(s.written(i)) + " is not known to depend on the totals alone; apply it after reading")
 	}
 }

@@ -66,8 +66,8 @@ var summaries = []struct {
 	{MySQL, "SELECT a, count(*) FROM t", "a is neither grouped"},
 	{MySQL, "SELECT stddev(v) FROM t", "stddev() cannot be made"},
 	{MySQL, "SELECT own(sum(v)) FROM t", "own is not known"},
-	{MySQL, "SELECT sum(v), (SELECT rand()) FROM t", "rand is not known"},
-	{MySQL, "SELECT datediff(now(), max(a)) FROM t", "now beside totals"},
+	{MySQL, "SELECT sum(v), (SELECT rand()) FROM t", "rand() gives another value"},
+	{MySQL, "SELECT datediff(now(), max(a)), sysdate() FROM t", "sysdate moves"},
 	{MySQL, "SELECT 2, count(*) FROM t GROUP BY 1", "GROUP BY has a constant"},
 	{SQLite, "SELECT a FROM t ORDER BY b LIMIT 1 + 1", "only LIMIT and OFFSET"},
 }

@@ -32,7 +32,7 @@ func TestAdviceWorks(t *testing.T) {
 		{"", "SELECT grp, group_concat(note) FROM t WHERE id < 5 GROUP BY grp", "group_concat() cannot be made", "SELECT grp, min(note) FROM t GROUP BY grp"},
 		{"", "SELECT sum(DISTINCT grp) FROM t", "DISTINCT is merged only in a count()", "SELECT DISTINCT grp FROM t"},
 		{"", "SELECT count(*) FROM t GROUP BY grp LIMIT 3", "add an ORDER BY", "SELECT count(*) FROM t GROUP BY grp ORDER BY grp LIMIT 3"},
-		{"", "SELECT CURRENT_DATE > '2000-01-01', count(*) FROM t", "pass the time as an argument", "SELECT '2026-01-01' > '2000-01-01', count(*) FROM t"},
+		{onMySQL, "SELECT sysdate() > '2000-01-01', count(*) FROM t", "use now()", "SELECT now() > '2000-01-01', count(*) FROM t"},
 		{"", "SELECT json_array(sum(id)) FROM t", "apply it after reading", "SELECT sum(id) FROM t"},
 		{"", "SELECT grp, (SELECT max(x.id) FROM t x WHERE x.grp = t.grp) FROM t GROUP BY grp", "a subquery that refers to them", "SELECT grp FROM t GROUP BY grp"},
 		{"mariadb sqlite", "SELECT note FROM t WHERE id < 9 GROUP BY grp", "note is neither grouped", "SELECT note FROM t GROUP BY grp, note"},

@@ -174,6 +174,22 @@ func TestCancellingLeavesNoConnection(t *testing.T) {
 	})
 }
 
+func TestThrottleEndsAMerge(t *testing.T) {
+	db := testdb.New(t, testdb.SQLite)
+	db.Numbered(t, "t", 200)
+	options, busy := chunked, errors.New("the server is busy")
+	var calls atomic.Int64
+	options.Throttle = func(context.Context) error {
+		if calls.Add(1) == 3 {
+			return busy
+		}
+		return nil
+	}
+	if _, err := splitsql.Wrap(db.Pool, options).ParallelQuery(t.Context(), "SELECT sum(id) FROM t"); !errors.Is(err, busy) || db.Pool.Stats().InUse > 0 {
+		t.Errorf("got %v, with %d connections in use", err, db.Pool.Stats().InUse)
+	}
+}
+
 // A merged result and a whole one have the same checkpoint, and may have their rows in other orders.
 func TestResumeIsExactInEitherOrder(t *testing.T) {
 	testdb.Each(t, merging, func(t *testing.T, db *testdb.DB) {

@@ -187,3 +187,44 @@ SELECT r, count(*) FROM t GROUP BY r
 SELECT code, count(*) FROM t GROUP BY code HAVING code > 6
 -- query: any
 SELECT avg(big) FROM t
+
+-- case: totals-by-the-clock
+-- why: The chunks and the last statement must see one moment, and the columns keep their names.
+-- on: mysql mariadb
+CREATE TABLE t (id int PRIMARY KEY, at datetime NOT NULL);
+INSERT INTO t WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 8) SELECT i, now() - INTERVAL 2 * i DAY FROM n;
+-- query: merged
+SELECT date(at), count(*) FROM t WHERE at >= CURRENT_DATE - INTERVAL 9 DAY GROUP BY date(at)
+-- query: merged
+SELECT CURRENT_DATE, datediff(now(), max(at)), now(6) = max(now(6)) FROM t
+-- query: merged ordered
+SELECT id, curdate() FROM t ORDER BY datediff(now(), at) DESC LIMIT 2
+
+-- case: sqlite-totals-by-the-clock
+-- why: The same.
+-- on: sqlite
+CREATE TABLE t (id integer PRIMARY KEY, at text NOT NULL);
+INSERT INTO t WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 8) SELECT i, datetime('now', (-2 * i) || ' days') FROM n;
+-- query: merged
+SELECT date(), count(*), julianday('now') = max(julianday('now')) FROM t WHERE at > datetime('now', '-9 days')
+
+-- case: totals-over-views
+-- why: The key is found behind a view, a CTE or a derived table, whose own groups must stay whole.
+-- on: mysql mariadb sqlite
+CREATE TABLE t (id int NOT NULL PRIMARY KEY, g int NOT NULL, v int);
+CREATE INDEX t_g ON t (g);
+INSERT INTO t VALUES (1,1,5),(2,1,-3),(3,2,7),(4,3,1),(5,1,4),(6,5,NULL),(7,2,9),(8,3,2),(9,4,-5);
+CREATE VIEW gains AS SELECT id AS number, v FROM t WHERE v > 0;
+CREATE VIEW twice AS SELECT * FROM t UNION ALL SELECT id, g + 1, v FROM t;
+-- query: merged
+SELECT v % 2, sum(v), avg(number) FROM gains GROUP BY 1
+-- query: merged
+WITH c AS (SELECT * FROM t WHERE id > 1) SELECT max(v), sum(v) - (SELECT min(x.v) FROM c x) FROM c
+-- query: merged
+SELECT n, count(*) FROM (SELECT g, count(*) AS n FROM t GROUP BY g) x GROUP BY n
+-- query: merged ordered
+SELECT v FROM gains ORDER BY v DESC LIMIT 2
+-- query: any
+SELECT v > 3, count(*), sum(g) FROM twice GROUP BY 1
+-- query: any ordered
+SELECT g, v FROM twice ORDER BY v DESC, g LIMIT 3
