@@ -9,9 +9,16 @@ import (
 	"github.com/splitsql/splitsql/internal/rewrite"
 )
 
-// ByPage reads a query on one table in ranges of its pages.
+// lastPage is the highest number that a page can have.
+const lastPage = 1<<32 - 2
+
+// ByPage reads a query on one table in ranges of its pages, of which there are size.Units. The range
+// that reaches the last of them has no upper end, since a server may understate a table's size.
 func ByPage(query *rewrite.Query, pages dialect.Pages, size Size) engine.Job {
 	statements := func(span checkpoint.Span, _ int64) []dialect.Statement {
+		if after, through := span.Pages(); float64(through+1) >= size.Units {
+			span = checkpoint.PageRange(after, lastPage, span.Since)
+		}
 		return []dialect.Statement{PageStatement(query, pages, span)}
 	}
 	return sized(planned{statements: statements}, size, cutPages)

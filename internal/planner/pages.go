@@ -65,6 +65,8 @@ func (p *planner) resumePages(ctx context.Context) error {
 	const oldestComparable = 1 << 30 // well inside the wrap-round of transaction numbers
 	old, spans := p.req.From.Pages, p.req.From.Spans
 	stale := func(since uint64) bool { return since != 0 && layout.Horizon-since > oldestComparable }
+	// What lies beyond the checkpoint's pages is always read in full, as their count may have been too low.
+	layout.Pages = max(layout.Pages, old.Count+1)
 	switch {
 	case len(spans) == 0:
 	case old.Identity != fingerprint.Of(layout.Identity) || stale(old.Horizon) || slices.ContainsFunc(spans, func(s checkpoint.Span) bool { return stale(s.Since) }):
