@@ -144,8 +144,9 @@ func columnsOf(cur *splitsql.Cursor, opts Options, saved []tabular.Column) ([]ta
 		return nil, fmt.Errorf("%w: the query had %d columns, and now has %d", ErrStateMismatch, len(saved), len(columns))
 	}
 	for i, c := range columns {
-		// A guess depends on the rows that are left, so the saved one stands.
-		if c.Name != saved[i].Name || c != saved[i] && !c.Guessed {
+		// A guess depends on the rows that are left, so the saved one stands. So does a time that
+		// version 1 wrote in nanoseconds.
+		if c.Name != saved[i].Name || c != saved[i] && c.Unspelt() != saved[i] && !c.Guessed {
 			return nil, fmt.Errorf("%w: the name or type of column %q has changed", ErrStateMismatch, saved[i].Name)
 		}
 	}

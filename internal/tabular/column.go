@@ -47,11 +47,22 @@ type Column struct {
 // given returns the type that the database gives the values in.
 func (c Column) given() Type { return cmp.Or(c.From, c.Type) }
 
+// Unspelt returns the database's own column for a time that [Encoding.Retype] has made text by
+// itself, and otherwise c.
+func (c Column) Unspelt() Column {
+	if c.Type == Text && c.Scale > 6 {
+		c.Type, c.From = c.From, ""
+	}
+	return c
+}
+
 // TypeName spells the type as [ParseTypes] reads it.
 func (c Column) TypeName() string {
 	switch {
 	case c.Type == Decimal && c.fitsParquetDecimal():
 		return fmt.Sprintf("decimal(%d,%d)", c.Precision, c.Scale)
+	case c.Scale == 9 && (c.Type == Timestamp || c.Type == Instant):
+		return Column{Type: c.Type}.TypeName() + "(9)"
 	case c.Type == Instant:
 		return "timestamptz"
 	}

@@ -40,6 +40,9 @@ func ParseTypes(settings []string) (types []Column, err error) {
 		if m := decimalName.FindStringSubmatch(name); m != nil {
 			c.Type, c.Precision, c.Scale = Decimal, digits([]byte(m[1])), digits([]byte(m[2]))
 		}
+		if base, fine := strings.CutSuffix(name, "(9)"); fine && (typeAliases[base] == Timestamp || typeAliases[base] == Instant) {
+			c.Type, c.Scale = typeAliases[base], 9
+		}
 		switch {
 		case c.Type == "":
 			return nil, fmt.Errorf("--type %s: the type is unknown; use %s", setting, TypeList)
@@ -67,8 +70,11 @@ func (e UnknownColumnError) Error() string {
 // Retype gives columns the Types of e. A name is that of JSON Lines and Parquet, so a second id is
 // id_2. Its letter case matters only between columns that differ in no other way.
 func (e Encoding) Retype(columns []Column) error {
-	if len(e.Types) == 0 {
-		return nil
+	for i, c := range columns {
+		// Microseconds would lose a digit, and nanoseconds reach only from 1678 to 2262.
+		if e.Typed() && c.Scale > 6 && (c.Type == Timestamp || c.Type == Instant) {
+			columns[i].Type, columns[i].From = Text, c.Type
+		}
 	}
 	names := uniqueNames(columns)
 	for _, chosen := range e.Types {
@@ -104,6 +110,8 @@ type Doubts struct {
 	Guessed []string
 	// Strings are the decimals that are written as strings, for want of a precision that Parquet holds.
 	Strings []string
+	// Times are the times that are written as strings, since they are finer than microseconds.
+	Times []Column
 }
 
 // Doubts returns those of a file with these columns.
@@ -117,6 +125,8 @@ func (e Encoding) Doubts(columns []Column) (d Doubts) {
 			d.Guessed = append(d.Guessed, name+"="+c.TypeName())
 		case c.Type == Decimal && !c.fitsParquetDecimal():
 			d.Strings = append(d.Strings, name)
+		case c.Unspelt() != c:
+			d.Times = append(d.Times, Column{Name: name, Type: c.From})
 		}
 	}
 	return d
