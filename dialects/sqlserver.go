@@ -22,8 +22,11 @@ var sqlServerGrammar = dialect.Grammar{
 	MaxParams: 2098,
 	Limit:     sqlServerLimit,
 	SeeksOr:   true,
-	// It rejects a column that ORDER BY has twice, so none is sorted by its place.
-	Rules: dialect.Rules{Clock: sqlServerClock, ViewsNameAsOwner: true, SameName: strings.EqualFold},
+	Rules: dialect.Rules{
+		Clock: sqlServerClock, ViewsNameAsOwner: true, SameName: strings.EqualFold, CountRows: "COUNT_BIG(*)",
+		// It rejects a column that ORDER BY has twice, so none is sorted by its place.
+		SortedAgain: "COALESCE(%[1]s, %[1]s)",
+	},
 }
 
 var sqlServer = func() *dialect.Spec {
@@ -41,7 +44,7 @@ func newSQLServer(grammar dialect.Grammar) *dialect.Spec {
 		Catalog:   sqlServerCatalog{placeholder: grammar.Placeholder(1)},
 		Lookups:   sqlServerLookups,
 		Snapshots: dialect.Snapshots{Begin: sqlServerBegin, End: sqlServerEnd, UnstableReads: true},
-		Marks:     dialect.Marks{Key: typedMark(nil), Clock: "SELECT DATEDIFF_BIG(millisecond, '19700101', SYSUTCDATETIME()) / 1e3, DATEPART(tzoffset, SYSDATETIMEOFFSET()) * 60"},
+		Marks:     sqlServerMarks,
 		Transient: sqlServerTransient,
 	}
 }
@@ -55,7 +58,8 @@ func sqlServerLimit(count, skip dialect.SQL) dialect.SQL {
 
 func sqlServerBegin(ctx context.Context, c dialect.Conn) error {
 	var state int
-	query := dialect.Statement{Text: "SELECT snapshot_isolation_state FROM sys.databases WHERE database_id = DB_ID()"}
+	// On Azure SQL, DB_ID() need not be the database_id.
+	query := dialect.Statement{Text: "SELECT snapshot_isolation_state FROM sys.databases WHERE name = DB_NAME()"}
 	if err := dialect.ScanRow(ctx, c, query, &state); err != nil {
 		return err
 	}
@@ -70,14 +74,36 @@ func sqlServerEnd(ctx context.Context, c dialect.Conn) error {
 	return errors.Join(dialect.Run("IF @@TRANCOUNT > 0 ROLLBACK TRANSACTION")(ctx, c), errors.New("the connection keeps its isolation level"))
 }
 
+var sqlServerPassing = []int32{
+	596, 6005, // killed, shutting down
+	976, 983, // a replica is changing its role
+	1204, 1205, 1222, // out of locks, deadlock, lock wait
+	4060, 4063, 4221, 10928, 10929, 40143, 40197, 40501, 40540, 40613, 42108, 42109, 49918, 49919, 49920, // unavailable or busy
+}
+
+// sqlServerNumbers includes the messages before the last, which the driver keeps in a field. A
+// database that cannot be opened for now gives 4060, and then the 18456 of any failed login.
+func sqlServerNumbers(err error) (numbers []int32) {
+	type coded interface{ SQLErrorNumber() int32 }
+	last, ok := err.(coded) //nolint:errorlint // the caller unwraps
+	if !ok {
+		return nil
+	}
+	if v := reflect.Indirect(reflect.ValueOf(err)); v.Kind() == reflect.Struct {
+		all := v.FieldByName("All")
+		for i := 0; all.Kind() == reflect.Slice && i < all.Len(); i++ {
+			if earlier, ok := reflect.TypeAssert[coded](all.Index(i)); ok {
+				numbers = append(numbers, earlier.SQLErrorNumber())
+			}
+		}
+	}
+	return append(numbers, last.SQLErrorNumber())
+}
+
 func sqlServerTransient(err error) bool {
 	return dialect.AnyError(err, func(err error) bool {
-		if coded, ok := err.(interface{ SQLErrorNumber() int32 }); ok {
-			return slices.Contains([]int32{
-				596, 6005, // killed, shutting down
-				1204, 1205, 1222, // out of locks, deadlock, lock wait
-				4060, 4221, 10928, 10929, 40143, 40197, 40501, 40540, 40613, 42108, 42109, 49918, 49919, 49920, // unavailable or busy
-			}, coded.SQLErrorNumber())
+		if numbers := sqlServerNumbers(err); numbers != nil {
+			return slices.ContainsFunc(numbers, func(n int32) bool { return slices.Contains(sqlServerPassing, n) })
 		}
 		// The driver gives up the connection after each of these. The last hides its cause.
 		name := reflect.TypeOf(err).Name()
@@ -134,7 +160,7 @@ func (t sqlServerType) form() *dialect.Form {
 		throughText(t.name, ", 126")
 	case "time", "datetime2", "datetimeoffset":
 		throughText(fmt.Sprintf("%s(%d)", t.name, t.scale), ", 126")
-	case "binary", "varbinary", "timestamp":
+	case "binary", "varbinary", rowversion:
 		form.Decode = dialect.DecodeBlob
 	case "nchar", "nvarchar":
 		// As bytes, because the driver replaces a lone surrogate.

@@ -20,7 +20,8 @@ const (
   c.collation_name, c.max_length, c.precision, c.scale,
   CONVERT(int, c.is_nullable) AS nullable, CONVERT(int, c.is_masked) AS masked, c.encryption_type, RTRIM(o.type) AS kind,
   CASE WHEN c.column_id = 1 THEN (SELECT m.definition FROM {db}sys.sql_modules m WHERE m.object_id = o.object_id) END AS definition,
-  (SELECT SUM(p.rows) FROM {db}sys.partitions p WHERE p.object_id = o.object_id AND p.index_id < 2) AS row_count
+  (SELECT SUM(p.rows) FROM {db}sys.partitions p WHERE p.object_id = o.object_id AND p.index_id < 2) AS row_count,
+  CHARINDEX('Babelfish', @@VERSION) AS babelfish
 FROM {db}sys.objects o JOIN {db}sys.columns c ON c.object_id = o.object_id
 WHERE o.object_id = {id} AND o.type IN ('U', 'V')
 ORDER BY c.column_id`
@@ -56,6 +57,11 @@ func (s sqlServerCatalog) Describe(ctx context.Context, c dialect.Conn, name sql
 		return nil, dialect.ErrNoTable
 	}
 	table.View, table.Definition, table.Rows = columns[0]["kind"] == "V", columns[0]["definition"], columns[0].Number("row_count")
+	if columns[0].Number("babelfish") > 0 {
+		// There a range over an nvarchar key that is not Latin loses rows.
+		table.Obstacle = "the server is Babelfish, whose collations, conversions and indexes differ from SQL Server's; connect through its PostgreSQL port"
+		return table, nil
+	}
 	for _, r := range columns {
 		t := sqlServerType{
 			name: r["type"], collation: r["collation_name"],
@@ -64,6 +70,10 @@ func (s sqlServerCatalog) Describe(ctx context.Context, c dialect.Conn, name sql
 		column := t.column(r["name"], r["nullable"] == "0" && !table.View)
 		if r["masked"] == "1" || r["encryption_type"] != "" {
 			column.Type, column.Form = "masked or encrypted "+column.Type, nil
+		}
+		// The function speaks of the current database, and a view may read another.
+		if column.Type == rowversion && database == "" && !table.View {
+			column.Form.Settled = "MIN_ACTIVE_ROWVERSION()"
 		}
 		table.Columns = append(table.Columns, column)
 		table.Width += min(t.length&0xffff, 1024)

@@ -104,7 +104,15 @@ func (f *sourceFlags) text(cmd *cobra.Command) (string, error) {
 	case f.file == "":
 		return strings.TrimRightFunc(f.query, unicode.IsSpace), nil
 	}
-	return abandonable(cmd.Context(), func() (string, error) { return readStatement(f.file, cmd.InOrStdin()) })
+	script, err := abandonable(cmd.Context(), func() (string, error) { return readStatement(f.file, cmd.InOrStdin()) })
+	if err != nil {
+		return "", err
+	}
+	// What is wrong with the URL is said when it is used.
+	if url, _ := source.Parse(cmp.Or(f.db, os.Getenv(databaseVariable))); url != nil {
+		script = url.Statement(script)
+	}
+	return script, nil
 }
 
 func readStatement(path string, stdin io.Reader) (string, error) {

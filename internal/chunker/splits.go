@@ -104,6 +104,11 @@ func (b *bySplits) split(span checkpoint.Span) Split {
 
 func (b *bySplits) Read(ctx context.Context, s *session.Session, span checkpoint.Span, _ int64, consume func(rowbuf.Stream) error) error {
 	split := b.split(span)
+	if s.Unguarded() {
+		if statement := sqltext.Analyze(split.Query, b.syntax); statement.Writes || statement.Isolation != "" {
+			return fmt.Errorf("%w: the split may write or lock, or has an isolation hint, and a snapshot's transaction is rolled back; drop SnapshotRequired", fault.ErrNoSnapshot)
+		}
+	}
 	return s.Read(ctx, dialect.Statement{Text: split.Query, Args: split.Args}, consume)
 }
 

@@ -37,6 +37,8 @@ type Form struct {
 	Max int64
 	// Scale lets bounds be found by arithmetic. It is nil for integers, where Max does that.
 	Scale *Scale
+	// Settled is an expression below which no open transaction has a value. It is empty if there is none.
+	Settled string
 	// Prefix precedes a statement that sorts by the column, and Hint follows its SELECT.
 	Prefix, Hint string
 }

@@ -6,6 +6,8 @@ import (
 	"database/sql"
 	"strconv"
 	"strings"
+
+	"github.com/splitsql/splitsql/internal/rowbuf"
 )
 
 // EachRow runs a query and calls row for each row of its result.
@@ -43,7 +45,7 @@ func ColumnTypes(ctx context.Context, c Conn, query Statement) (types []*sql.Col
 		return nil, err
 	}
 	defer func() { err = cmp.Or(err, rows.Close()) }()
-	if types, err = rows.ColumnTypes(); err != nil {
+	if types, err = rowbuf.Describe(rows); err != nil {
 		return nil, err
 	}
 	rows.Next()

@@ -38,6 +38,11 @@ type Rules struct {
 	// SortsByPlace reports whether ORDER BY can take a computed column, of the type that the driver
 	// names, by its place in the result. It is nil if it never can.
 	SortsByPlace func(databaseType string) bool
+	// SortedAgain is an expression, with %[1]s for a column, that sorts as the column does. It is empty
+	// if ORDER BY may have a column twice.
+	SortedAgain string
+	// CountRows replaces count(*) where that is narrower than 64 bits.
+	CountRows string
 	// Untyped is true if any column may hold any class of value, whatever its declared type.
 	Untyped bool
 	// Unconverted goes before a column of a view or derived table whose arms may differ in type. It keeps

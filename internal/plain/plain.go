@@ -65,6 +65,9 @@ type source struct {
 // Open runs a query, and moves past the rows that its checkpoint has handled.
 func Open(within engine.Scope, query Query) (cursor.Source, error) {
 	s, r := &source{query: query, scope: within}, query.Request
+	if err := r.FitsSnapshot(query.Plan.Statement); err != nil {
+		return nil, err
+	}
 	if r.From != nil {
 		spans := r.Guarantee.ToResume(r.From.Spans, false)
 		if s.done = len(spans) == 0; s.done {
@@ -204,7 +207,7 @@ func (s *source) Columns(types bool) ([]rowbuf.Column, error) {
 			return nil, err
 		}
 	}
-	described, err := s.rows.ColumnTypes()
+	described, err := rowbuf.Describe(s.rows)
 	return rowbuf.ColumnsOf(described), err
 }
 

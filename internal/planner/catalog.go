@@ -12,7 +12,9 @@ import (
 
 // describe reads the catalog for every table, and ties the query's names to it.
 func (p *planner) describe(ctx context.Context) error {
-	if err := p.describeTables(ctx, p.plan.Statement); err != nil {
+	if err := p.admitHints(p.plan.Statement); err != nil {
+		return err
+	} else if err := p.describeTables(ctx, p.plan.Statement); err != nil {
 		return err
 	} else if err := p.fixClock(ctx); err != nil {
 		return err
@@ -74,6 +76,11 @@ func (p *planner) inspectView(ctx context.Context, name sqltext.Name, definition
 		return rewrite.Refuse("the definition of the view %s cannot be read; grant that, or name a key in Options.Key", name)
 	}
 	view := sqltext.Inspect(definition, p.req.Spec.Syntax)
+	if view.Isolation != "" {
+		if err := p.admitHints(view); err != nil {
+			return err
+		}
+	}
 	if view.Refusal != "" {
 		return rewrite.Refuse("in the view %s, %s", name, view.Refusal)
 	}

@@ -38,7 +38,7 @@ func (p *planner) admitShape(context.Context) error {
 		return rewrite.Refuse("LIMIT gives at most %s, which is too few to gain from a split", plural(float64(count), "row"))
 	}
 	// Rows that are counted, or may move between the arms, make a result only at one moment.
-	p.plan.Needs.OneMoment = r.Snapshot == session.Auto && !r.Spec.Snapshots.UnstableReads
+	p.plan.Needs.OneMoment = r.Snapshot == session.Auto
 	return nil
 }
 

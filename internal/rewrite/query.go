@@ -153,6 +153,9 @@ func (q *Query) Probe(column Ref) dialect.Probe {
 func (q *Query) Highest(column KeyColumn, condition dialect.SQL) dialect.Statement {
 	live := *q
 	q, live.edits = &live, nil
+	if settled := column.Form.Settled; settled != "" {
+		condition = dialect.And(condition, dialect.Text(column.SQL+" < "+settled))
+	}
 	return q.grammar.Render(dialect.Join(" ", q.text(q.With),
 		dialect.Text("SELECT "+column.Form.Expression(column.SQL)+", "+column.SQL), dialect.Clause("FROM", q.text(q.From)),
 		dialect.Clause("WHERE", dialect.And(condition, dialect.Text(column.SQL+" IS NOT NULL"), q.filter())),

@@ -1,6 +1,7 @@
 package rewrite
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -318,5 +319,6 @@ func (s *Scan) Count(most int64) dialect.Statement {
 			ending = dialect.Join(" ", s.orderBy(0, false), s.query.grammar.Limit(dialect.Bind(most), nil))
 		}
 	}
-	return s.render(dialect.Format("SELECT count(*) FROM (%s) covered", s.keys(dialect.Text("1 AS one"), nil, ending)))
+	count := dialect.Text(cmp.Or(s.query.grammar.CountRows, "count(*)"))
+	return s.render(dialect.Format("SELECT %s FROM (%s) covered", count, s.keys(dialect.Text("1 AS one"), nil, ending)))
 }

@@ -1,6 +1,8 @@
 package rewrite
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 
@@ -24,8 +26,13 @@ func (s *Scan) breakTies(all bool) *Scan {
 	for _, column := range s.Columns {
 		sorted[Ref{s.Source, column.Name}] = true
 	}
+	// A term that is not understood, such as "(a)", may be one of the columns that follow.
+	pattern := "%s"
 	for _, term := range q.OrderBy {
-		sorted[q.term(term, false)] = true
+		ref := q.term(term, false)
+		if sorted[ref] = true; ref == (Ref{}) && !q.Distinct {
+			pattern = cmp.Or(q.grammar.SortedAgain, pattern)
+		}
 	}
 	var ties []dialect.SQL
 	refs, enough := q.identifying(all)
@@ -34,7 +41,7 @@ func (s *Scan) breakTies(all bool) *Scan {
 	}
 	for _, ref := range refs {
 		if !sorted[ref] && q.Column(ref).Form != nil && !q.Column(ref).Denied {
-			sorted[ref], ties = true, append(ties, dialect.Text(q.SQL(ref)))
+			sorted[ref], ties = true, append(ties, dialect.Text(fmt.Sprintf(pattern, q.SQL(ref))))
 		}
 	}
 	for i, ref := range q.outputs {

@@ -52,7 +52,7 @@ func describe(rows driver.Rows) []Column {
 			c.DatabaseType = r.ColumnTypeDatabaseTypeName(i)
 		}
 		if r, ok := rows.(driver.RowsColumnTypeLength); ok {
-			c.Length, c.HasLength = r.ColumnTypeLength(i)
+			c.Length, c.HasLength = lengthOf(r, i)
 		}
 		if r, ok := rows.(driver.RowsColumnTypeNullable); ok {
 			c.Nullable, c.HasNullable = r.ColumnTypeNullable(i)

@@ -106,11 +106,11 @@ func unlessEOF(err error) error {
 
 // StreamOf returns the current result set of rows as a Stream. It does not close rows.
 func StreamOf(rows *sql.Rows) (Stream, error) {
-	types, err := rows.ColumnTypes()
+	columns, err := columnsOrNames(rows)
 	if err != nil {
 		return nil, err
 	}
-	s := &sqlSource{rows: rows, columns: ColumnsOf(types), dest: make([]any, len(types))}
+	s := &sqlSource{rows: rows, columns: columns, dest: make([]any, len(columns))}
 	for i := range s.dest {
 		s.dest[i] = s
 	}

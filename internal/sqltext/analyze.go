@@ -116,7 +116,7 @@ func (p *parser) analyze(text string, syn Syntax, view bool) *Statement {
 		return &Statement{Text: text, Writes: true, Refusal: "the text is over 16 MiB; pass long values as arguments"}
 	}
 	p.lex(text, syn)
-	p.stmt = &Statement{Text: text, Params: p.params}
+	p.stmt = &Statement{Text: text, Params: p.params, Isolation: p.isolationHint()}
 	if p.is(Standard) {
 		p.refuse("the database is not a known one; set Options.Dialect if it speaks a known dialect")
 	}
@@ -152,8 +152,8 @@ func (p *parser) mentionsOrder() bool {
 }
 
 func (p *parser) statement(view bool) {
-	lo, hi := 0, len(p.list)
-	for p.at(hi-1) == ";" {
+	lo, hi := p.start(), len(p.list)
+	for hi > lo && p.at(hi-1) == ";" {
 		hi--
 	}
 	where := placeTop

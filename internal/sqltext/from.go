@@ -179,7 +179,7 @@ func (p *parser) source(lo, hi int, lateral bool, s *scope) int {
 		return p.joinGroup(i, hi, s)
 	case !p.isIdent(i):
 		return lo
-	case p.at(end) == "(":
+	case p.at(end) == "(" && !p.isBareHint(end):
 		src.Alias, src.Lateral = p.ident(end-1), true
 		end = p.tableFunction(end, s)
 	default:
@@ -274,7 +274,7 @@ func (p *parser) alias(i, hi int, src *Source) int {
 		return i
 	}
 	src.Ref, src.Alias = p.span(n, n+1), p.ident(n)
-	if p.at(n+1) != "(" {
+	if p.at(n+1) != "(" || p.isBareHint(n+1) && src.Table != nil {
 		return n + 1
 	}
 	p.list[n].notCall = true
@@ -298,6 +298,9 @@ func (p *parser) tableHints(i, hi int) int {
 			return i + 3
 		case p.is(SQLite) && p.reads(i, "not", "indexed"):
 			return i + 2
+		case p.isBareHint(i):
+			p.list[i-1].notCall = true
+			return i + 3
 		case p.is(SQLServer) && p.reads(i, "with", "("):
 			lo, closer := p.inside(i + 1)
 			for n := lo; n < closer; n++ {

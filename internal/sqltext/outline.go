@@ -31,11 +31,11 @@ func OutlineOf(text string, syn Syntax) (o Outline) {
 	if l.pairBrackets() != "" || l.broken {
 		return o
 	}
-	hi := len(l.list)
-	for l.at(hi-1) == ";" {
+	lo, hi := l.start(), len(l.list)
+	for hi > lo && l.at(hi-1) == ";" {
 		hi--
 	}
-	o.Whole, o.Query = l.span(0, hi), l.at(0) == "select" || l.at(0) == "with" || l.at(0) == "values"
+	o.Whole, o.Query = l.span(lo, hi), l.at(lo) == "select" || l.at(lo) == "with" || l.at(lo) == "values"
 	if min(l.find(0, hi, "union"), l.find(0, hi, "intersect"), l.find(0, hi, "except")) < hi {
 		o.Arms = l.span(min(l.find(0, hi, "select"), l.find(0, hi, "values")), hi)
 	}

@@ -58,6 +58,8 @@ type Statement struct {
 	// Writes is true if the text may write or lock: anything but queries, and queries with INTO,
 	// a locking clause or hint, a writing CTE, or a built-in with effects, such as nextval.
 	Writes bool
+	// Isolation is a table hint that overrides the isolation level, in upper case, or empty. Of several it is READPAST.
+	Isolation string
 	// Query is true if the text is one statement that starts with SELECT or WITH.
 	Query bool
 	// Ordered is true if the result may have an order: there is an ORDER BY, and if Select is set, at the top level.

@@ -67,6 +67,9 @@ func create(tb testing.TB, admin Source, params []string) *DB {
 	source := admin.With(params...)
 	source.Name = "splitsql_" + strings.ToLower(rand.Text()[:12])
 	check(tb, admin.Run(tb.Context(), "CREATE DATABASE "+source.Name))
+	if admin.Kind == SQLServer {
+		check(tb, admin.Run(tb.Context(), "ALTER DATABASE "+source.Name+" SET ALLOW_SNAPSHOT_ISOLATION ON"))
+	}
 	return &DB{source, source.Open(tb)}
 }
 

@@ -44,6 +44,17 @@ func TestStatements(t *testing.T) {
 				about: "a CTE", query: "WITH c AS (SELECT id FROM orders WHERE agent = @p1) SELECT * FROM c OPTION (MAXRECURSION 0)",
 				args: []any{1}, options: splitsql.Options{Key: []string{"id"}},
 			},
+			{about: "a semicolon before WITH", query: ";WITH c AS (SELECT shop, id FROM orders) SELECT * FROM c"},
+			{about: "SET NOCOUNT", query: "SET NOCOUNT ON; SELECT id FROM orders"},
+			{about: "hints without WITH", query: "SELECT o.id FROM orders o (NOLOCK) JOIN orders (NOLOCK) ON orders.id = o.id"},
+			{
+				about: "ties after a term in parentheses", query: "SELECT shop, agent FROM orders ORDER BY shop, (id)",
+				options: splitsql.Options{Guarantee: splitsql.ExactlyOnce},
+			},
+			{about: "a window", query: "SELECT id, sum(id) OVER (PARTITION BY shop ORDER BY id) AS total FROM orders"},
+			{about: "a derived table", query: "SELECT * FROM (SELECT shop, max(id) AS last FROM orders GROUP BY shop) t"},
+			{about: "UNION ALL", query: "SELECT id FROM orders WHERE agent = 1 UNION ALL SELECT shop FROM orders", options: splitsql.Options{Guarantee: splitsql.ExactlyOnce}},
+			{about: "OFFSET and FETCH", query: "SELECT id FROM orders ORDER BY shop, id OFFSET 2 ROWS FETCH NEXT 7 ROWS ONLY"},
 			{about: "a snapshot", query: everything, options: splitsql.Options{Snapshot: splitsql.SnapshotRequired}},
 		},
 		"mssql": {
@@ -134,6 +145,9 @@ func TestErrors(t *testing.T) {
 	}{
 		{mssql.Error{Number: 1205, Message: "deadlock"}, true},
 		{fmt.Errorf("login: %w", mssql.Error{Number: 40613, Message: "unavailable"}), true},
+		{mssql.Error{Number: 976, Message: "not accessible"}, true},
+		{mssql.Error{Number: 18456, All: []mssql.Error{{Number: 4060}, {Number: 18456}}}, true},
+		{mssql.Error{Number: 18456, All: []mssql.Error{{Number: 18456}}}, false},
 		{mssql.StreamError{InnerError: errors.New("cut short")}, true},
 		{mssql.ServerError{}, true},
 		{io.EOF, true},

@@ -69,11 +69,33 @@ var answers = map[string]string{
 
 var (
 	fetch  = regexp.MustCompile(`OFFSET (\S+) ROWS FETCH NEXT (\S+) ROWS ONLY`)
-	hints  = regexp.MustCompile(`OPTION \(.*\)$|WITH \(NOLOCK\)|dbo\.`)
+	hints  = regexp.MustCompile(`OPTION \(.*\)$|(WITH )?\((NOLOCK|READPAST)\)|dbo\.|^;|^SET NOCOUNT ON;`)
 	number = regexp.MustCompile(`@p(\d+)`)
 	// These get past the parser, but not the server.
 	foreign = regexp.MustCompile(`\$\d|\?|\bLIMIT\b|\bTOP\b|\bNULLS\b|\(WITH\b|` + "`")
 )
+
+var respell = strings.NewReplacer("COUNT_BIG(", "count(").Replace
+
+// repeatsInOrder reports whether the last ORDER BY of a statement has a column twice, which is error 169.
+func repeatsInOrder(text string) bool {
+	at := strings.LastIndex(text, "ORDER BY ")
+	if at < 0 {
+		return false
+	}
+	list, _, _ := strings.Cut(text[at+len("ORDER BY "):], " OFFSET ")
+	seen := map[string]bool{}
+	for term := range strings.SplitSeq(list, ", ") {
+		if m := sortedColumn.FindStringSubmatch(term); m != nil && seen[m[1]] {
+			return true
+		} else if m != nil {
+			seen[m[1]] = true
+		}
+	}
+	return false
+}
+
+var sortedColumn = regexp.MustCompile(`^(?:\(|[\w.]*\.)?\[?(\w+)(?:\]|\))?(?: DESC)?$`)
 
 // record checks a statement, and returns it as the server would get it.
 func (s *standIn) record(ctx context.Context, text string, named []driver.NamedValue) string {
@@ -92,12 +114,14 @@ func (s *standIn) record(ctx context.Context, text string, named []driver.NamedV
 		args = append(args, arg.Value)
 	}
 	s.log.WriteString(golden.Statement(text, args))
-	script, err := parser.Parse(context.WithoutCancel(ctx), strings.NewReader(sent))
+	script, err := parser.Parse(context.WithoutCancel(ctx), strings.NewReader(strings.TrimPrefix(sent, "SET NOCOUNT ON;")))
 	switch {
 	case err != nil || len(script.Batches) != 1 || len(script.Batches[0].Statements) != 1 || foreign.MatchString(sent):
 		s.t.Errorf("not one statement of T-SQL (%v): %s", err, text)
-	case strings.Count(sent, "ORDER BY") > strings.Count(sent, "OFFSET")+1:
+	case strings.Count(sent, "ORDER BY") > strings.Count(sent, "OFFSET")+strings.Count(sent, " OVER ")+1:
 		s.t.Errorf("an inner ORDER BY lacks OFFSET: %s", text)
+	case repeatsInOrder(sent):
+		s.t.Errorf("ORDER BY has a column twice: %s", text)
 	case s.marks && strings.Count(text, "?") != len(named):
 		s.t.Errorf("%d arguments for %s", len(named), text)
 	}
@@ -138,7 +162,7 @@ func (c conn) QueryContext(ctx context.Context, text string, named []driver.Name
 	}
 	var args []any
 	if answer == "" {
-		answer = number.ReplaceAllString(fetch.ReplaceAllString(hints.ReplaceAllString(text, ""), "LIMIT $2 OFFSET $1"), "?$1")
+		answer = number.ReplaceAllString(fetch.ReplaceAllString(respell(hints.ReplaceAllString(text, "")), "LIMIT $2 OFFSET $1"), "?$1")
 		for _, arg := range named {
 			args = append(args, sql.Named(arg.Name, arg.Value))
 		}
@@ -169,7 +193,16 @@ func (r *result) Columns() (names []string) {
 }
 
 func (r *result) ColumnTypeDatabaseTypeName(i int) string { return r.types[i].DatabaseTypeName() }
-func (r *result) Close() error                            { return nil }
+
+// ColumnTypeLength panics for a column named clr, as the driver does for a CLR type that it does not know.
+func (r *result) ColumnTypeLength(i int) (int64, bool) {
+	if r.types[i].Name() == "clr" {
+		panic("not implemented makeGoLangTypeLength for user defined type Point")
+	}
+	return 0, false
+}
+
+func (r *result) Close() error { return nil }
 
 func (r *result) Next(dest []driver.Value) error {
 	if len(r.rows) == 0 {
