@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -198,7 +199,25 @@ func (e *tablesExport) plan(ctx context.Context, t *tableExport) (err error) {
 
 // readAll writes the tables, and reports whether they are of one moment.
 func (e *tablesExport) readAll(ctx context.Context, tables []*tableExport) (snapshot bool, err error) {
-	return false, e.schedule(ctx, tables, e.queryAlone)
+	if e.resume || e.options.Snapshot == splitsql.SnapshotOff {
+		return false, e.schedule(ctx, tables, e.options.Workers, e.queryAlone)
+	}
+	opts, names := e.options, make([]string, len(tables))
+	for i, t := range tables {
+		names[i] = t.Name
+	}
+	opts.Workers = e.db.SnapshotWorkers(opts.Workers)
+	tx, err := splitsql.Wrap(e.db.DB, opts).BeginRead(ctx, names...)
+	if errors.Is(err, splitsql.ErrNoSnapshot) && opts.Snapshot == splitsql.SnapshotAuto {
+		e.display.warnf("the tables will not be of one moment: %s", oneLine(err))
+		return false, e.schedule(ctx, tables, e.options.Workers, e.queryAlone)
+	} else if err != nil {
+		return false, advise(err, "--snapshot off reads each table at a moment of its own")
+	}
+	defer func() { _ = tx.Close() }()
+	return true, e.schedule(ctx, tables, opts.Workers, func(ctx context.Context, t *tableExport) (*splitsql.Cursor, error) {
+		return tx.ParallelQuery(ctx, t.reading.query, t.reading.args...)
+	})
 }
 
 // queryAlone reads a table at a moment of its own, with its share of the workers and of the memory.
@@ -208,16 +227,21 @@ func (e *tablesExport) queryAlone(ctx context.Context, t *tableExport) (*splitsq
 	return t.reading.start(ctx, opts, t.State)
 }
 
-// schedule starts each table in turn, as soon as the workers that it takes are free.
-func (e *tablesExport) schedule(ctx context.Context, tables []*tableExport, query queryFunc) error {
+// schedule starts each table in turn, as soon as the workers that it takes are free. Under a rate,
+// a second table would gain nothing, and would only keep its statement open for longer.
+func (e *tablesExport) schedule(ctx context.Context, tables []*tableExport, workers int, query queryFunc) error {
 	group, running := errgroup.WithContext(ctx)
-	workers := semaphore.NewWeighted(int64(e.options.Workers))
+	free := semaphore.NewWeighted(int64(workers))
 	for _, t := range tables {
-		if workers.Acquire(running, int64(t.workers)) != nil {
+		share := int64(min(t.workers, workers))
+		if e.rate > 0 {
+			share = int64(workers)
+		}
+		if free.Acquire(running, share) != nil {
 			break
 		}
 		group.Go(func() error {
-			defer workers.Release(int64(t.workers))
+			defer free.Release(share)
 			cur, err := query(running, t)
 			if err == nil {
 				err = t.Write(running, cur, t.write)

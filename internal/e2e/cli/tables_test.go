@@ -1,14 +1,18 @@
 package cli
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
 	"github.com/splitsql/splitsql/internal/testdb"
 )
@@ -77,6 +81,61 @@ func TestSchema(t *testing.T) {
 		one := start(t, "export", "--db", db.URL(), "--table", "small", "--where", db.Rebind("id = ?"), "--arg", "7", "--out", "-")
 		sameText(t, one.succeeds(t), "id,grp,note\n7,7,row 7\n")
 	})
+}
+
+func TestTablesAreOfOneMoment(t *testing.T) {
+	testdb.Each(t, testdb.All, func(t *testing.T, db *testdb.DB) {
+		const rows = 2000
+		db.Exec(t, "CREATE TABLE t (id int PRIMARY KEY)")
+		db.Exec(t, "CREATE TABLE u (id int PRIMARY KEY)")
+		db.Exec(t, "INSERT INTO t SELECT i + 1 FROM "+db.Kind.Series(rows))
+		// A writer moves rows from t to u, and back, for as long as the exports run.
+		ctx, stop := context.WithCancel(t.Context())
+		var writer sync.WaitGroup
+		writer.Go(func() {
+			for i := 0; ctx.Err() == nil; i++ {
+				from, to, id := "t", "u", i%rows+1
+				if i/rows%2 == 1 {
+					from, to = to, from
+				}
+				tx, err := db.Pool.Begin()
+				if err == nil {
+					_, deleted := tx.Exec(fmt.Sprint("DELETE FROM ", from, " WHERE id = ", id))
+					_, added := tx.Exec(fmt.Sprint("INSERT INTO ", to, " VALUES (", id, ")"))
+					err = errors.Join(deleted, added, tx.Commit())
+				}
+				if err != nil {
+					t.Error(err)
+					return
+				}
+				time.Sleep(time.Millisecond)
+			}
+		})
+		defer writer.Wait()
+		defer stop()
+		for _, choice := range []string{"--table t --table u --snapshot required", "--schema " + schemaOf(db) + " --rate 10000"} {
+			out := t.TempDir() + "/"
+			start(t, append([]string{"export", "--db", db.URL(), "--chunk-rows", "100", "--out", out}, strings.Fields(choice)...)...).succeeds(t)
+			m, ids := readTables(t, out)
+			if eachOnce(t, append(ids["t"], ids["u"]...), rows); !m.Snapshot {
+				t.Errorf("%s: the manifest claims no snapshot", choice)
+			}
+		}
+	})
+}
+
+func TestTableWithoutSnapshots(t *testing.T) {
+	db := testdb.New(t, testdb.MariaDB)
+	db.Numbered(t, "t", 3)
+	db.Exec(t, "CREATE TABLE u (id int) ENGINE=MyISAM")
+	out := t.TempDir() + "/"
+	export := []string{"export", "--db", db.URL(), "--schema", db.Name, "--out", out}
+	start(t, append(export, "--snapshot", "required")...).fails(t, 1, "u has no snapshots")
+	p := start(t, export...)
+	p.succeeds(t)
+	if m, _ := readTables(t, out); m.Snapshot || !strings.Contains(p.stderr.String(), "not be of one moment") {
+		t.Errorf("the manifest's snapshot is %v, after: %s", m.Snapshot, &p.stderr)
+	}
 }
 
 func TestEachRowOfAFamilyComesOnce(t *testing.T) {
