@@ -135,7 +135,7 @@ func (s *sizer) next(bytes float64) int64 {
 	if s.fixed > 0 {
 		return max(1, WholeNumber(min(float64(s.fixed), s.ceiling)))
 	}
-	units := min(bytes/(s.yield*s.width), mostUnits)
+	units := min(max(bytes, 1)/(s.yield*s.width), mostUnits) // the yield may be 0
 	// A chunk is at most a worker's share of all that is unread, so that the workers finish
 	// together. Past the estimated end, chunks grow again with the error of the estimate.
 	if s.aim.Readers > 1 {

@@ -33,7 +33,10 @@ func (t *top) add(scan *rewrite.Scan, rows *rowbuf.Batch, row int) error {
 	if err != nil {
 		return err
 	}
-	text := fmt.Sprintf("%#v", key)
+	var text string
+	for _, value := range key {
+		text += fmt.Sprintf("%T%#[1]v,", value) // on SQLite, a column may hold a text and a blob of the same bytes
+	}
 	if t.seen[text] {
 		return nil
 	} else if t.seen == nil {

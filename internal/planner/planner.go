@@ -77,6 +77,9 @@ func (p *planner) analyse(ctx context.Context) error {
 	switch {
 	case r.From != nil && statement.Writes && len(r.From.Spans) > 0:
 		return fault.ErrResumedWrite
+	case r.From != nil && r.From.Strategy == checkpoint.Single && r.Spec != nil && r.Spec.Merging != nil &&
+		r.Spec.Merging.Declined == "" && r.mergeQuery(p.syntax) != nil:
+		return errResumesMerged
 	case r.From != nil && r.From.Strategy == checkpoint.Single:
 		return rewrite.Refusal("the checkpoint is of a query that was not split")
 	case r.Mock:

@@ -11,6 +11,9 @@ import (
 	"github.com/splitsql/splitsql/internal/session"
 )
 
+// errResumesMerged overrules MustSplit, or a result that was merged under it could never be resumed.
+const errResumesMerged = rewrite.Refusal("the checkpoint takes totals or top rows for one chunk")
+
 // Whole returns the Single plan that takes the place of a draft which cause has stopped. It gives
 // an error instead if that would break a promise or hide a mistake.
 func Whole(ctx context.Context, r *Request, draft *Plan, cause error) (*Plan, error) {
@@ -18,7 +21,7 @@ func Whole(ctx context.Context, r *Request, draft *Plan, cause error) (*Plan, er
 	var rejected fault.RejectedError
 	refused := errors.As(cause, &refusal)
 	resumesSplit := r.From != nil && r.From.Strategy != checkpoint.Single
-	insists := r.MustSplit || r.Window != nil || resumesSplit
+	insists := r.MustSplit && refusal != errResumesMerged || r.Window != nil || resumesSplit
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()

@@ -1,0 +1,15 @@
+-- case: top-rows-with-a-text-and-a-blob-alike
+-- why: Two keys differ only in that one holds a text and the other a blob of the same bytes, and the last statement needs both.
+-- on: sqlite
+CREATE TABLE t (k NOT NULL PRIMARY KEY, v int);
+INSERT INTO t VALUES ('4',1),(X'34',2),('',3),(X'',4),(4,5),('x',6);
+-- query: merged ordered
+SELECT v FROM t ORDER BY v LIMIT 5
+
+-- case: groups-of-a-cte-joined-to-itself
+-- why: With a range and an ORDER BY on a stored CTE, MySQL takes its rows for sorted when they are not, and gives each group twice.
+-- on: mysql mariadb
+CREATE TABLE t (id int NOT NULL, v int, KEY (id));
+INSERT INTO t VALUES (66,1),(69,2),(70,3),(75,4),(80,5);
+-- query: any
+WITH w AS (SELECT id FROM t UNION ALL SELECT id FROM t) SELECT x.id, count(*) FROM w x JOIN w y ON x.id = y.id GROUP BY x.id
