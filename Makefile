@@ -8,12 +8,24 @@ PKGS ?= ./internal/e2e/... ./...
 TESTFLAGS ?=
 BENCHFLAGS ?=
 BENCHGO ?= go1.27.3
+HUNTFLAGS ?= -queries 5000
+SERVERS ?= oldest newest
 
-.PHONY: test lint bench
+.PHONY: test hunt matrix lint bench
 
 test:
 	SPLITSQL_TEST_REQUIRE=1 $(WITH) -servers -tools postgres,psql,mariadb,mysql,pgbouncer,temporal,pyarrow \
 		go test -race -count=1 -timeout=30m $(TESTFLAGS) $(PKGS)
+
+# The seed is the time, unless HUNTFLAGS gives one.
+hunt:
+	SPLITSQL_TEST_REQUIRE=1 $(WITH) -servers go -C internal/e2e test ./hunt -run TestHunt -v -timeout=0 -seed 0 $(HUNTFLAGS)
+
+# The versions are in internal/testdb/tools/servers.go. A DSN in the environment would stand in for them.
+matrix:
+	failed=; for end in $(SERVERS); do \
+		SPLITSQL_TEST_SERVERS=$$end SPLITSQL_TEST_POSTGRES= SPLITSQL_TEST_MYSQL= $(MAKE) test || failed="$$failed $$end"; \
+	done; test -z "$$failed" || { echo "failed on these servers:$$failed"; exit 1; }
 
 lint:
 	$(WITH) -tools golangci-lint golangci-lint run $(PKGS)

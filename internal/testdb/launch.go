@@ -23,7 +23,7 @@ type Server struct {
 
 // Tool is the server program of a kind in [Servers].
 func (k Kind) Tool() tools.Tool {
-	return map[Kind]tools.Tool{Postgres: tools.Postgres, MariaDB: tools.MariaDB, MySQL: tools.MySQL}[k]
+	return map[Kind]tools.Tool{Postgres: tools.Postgres, MariaDB: tools.MariaDB, MySQL: tools.MySQL}[k].Chosen()
 }
 
 // Launch creates and starts a server with its data under parent. Each setting is

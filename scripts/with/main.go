@@ -35,6 +35,9 @@ func run(servers bool, names string, argv []string) (err error) {
 	if len(argv) == 0 {
 		return errors.New("name a command to run")
 	}
+	if err := tools.CheckChoice(); err != nil {
+		return err
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	for _, name := range strings.FieldsFunc(names, func(r rune) bool { return r == ',' }) {
@@ -90,6 +93,6 @@ func launch(ctx context.Context, kind testdb.Kind) (*testdb.Server, error) {
 	if err := server.LoadTimeZones(ctx); err != nil {
 		return nil, errors.Join(err, server.Close())
 	}
-	fmt.Fprintf(os.Stderr, "started %s on %s\n", kind, server.Addr)
+	fmt.Fprintf(os.Stderr, "started %s on %s\n", kind.Tool().Name, server.Addr)
 	return server, nil
 }

@@ -12,6 +12,9 @@ import (
 	"github.com/splitsql/splitsql/internal/testdb"
 )
 
+// merging lists the databases on which totals are merged.
+var merging = []testdb.Kind{testdb.MariaDB, testdb.MySQL, testdb.SQLite}
+
 func must(t testdb.Failer, err error) {
 	t.Helper()
 	if err != nil {
