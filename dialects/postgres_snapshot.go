@@ -20,8 +20,10 @@ const postgresOwn1, postgresOwn2 = "1936747625", "1953722732"
 // postgresAudited compares relations as pg_class shows them, which is as of the snapshot, with what
 // functions say of them now. A statement takes its snapshot before its locks, and a table that is
 // rewritten in between looks empty. No lock of a reader's keeps a partition from being attached,
-// which is harmless only if it is newer than the snapshot.
+// which is harmless only if it is newer than the snapshot. A session hears of such changes only when it
+// takes a new lock, which pg_relation_size does each time.
 const postgresAudited = `pg_try_advisory_xact_lock_shared(` + postgresOwn1 + `, ` + postgresOwn2 + `),
+  pg_relation_size('pg_catalog.pg_conversion'),
   coalesce(bool_or(CASE
     WHEN c.oid IS NULL THEN (pg_identify_object('pg_class'::regclass, r.id, 0)).type IN ('table', 'materialized view', 'view')
       AND coalesce(pg_partition_root(r.id), r.id) = r.id
@@ -53,10 +55,10 @@ func postgresAudit(ctx context.Context, c dialect.Conn, only []sqltext.Name) (er
 
 // postgresAuditing audits the relations that a query lists, and returns the value of an expression.
 func postgresAuditing(ctx context.Context, c dialect.Conn, expression, relations string, args ...any) (value string, err error) {
-	var marked, rewritten bool
+	var rewritten bool
 	var gap string
 	query := dialect.Statement{Text: "SELECT " + expression + ", " + fmt.Sprintf(postgresAudited, relations), Args: args}
-	switch err := dialect.ScanRow(ctx, c, query, &value, &marked, &rewritten, &gap); {
+	switch err := dialect.ScanRow(ctx, c, query, &value, new(bool), new(int64), &rewritten, &gap); {
 	case err != nil:
 		return "", err
 	case rewritten:

@@ -108,6 +108,7 @@ type Snapshots struct {
 	Export func(ctx context.Context, c Conn) (id string, err error)
 	Join   func(ctx context.Context, c Conn, id string) error
 	// Audit gives ErrRewritten or a Gap unless the snapshot of c shows all that c has locked as it was.
+	// After it, c knows of the latest changes to the catalog.
 	// Where it is known that c has read only some ordinary tables, naming them makes that cheaper.
 	Audit func(ctx context.Context, c Conn, only []sqltext.Name) error
 	// Keep exempts the transaction of c from the server's limit on idle ones. It may be nil.

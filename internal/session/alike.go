@@ -30,7 +30,8 @@ func (g *Group) Baseline() *drift.Baseline { return g.baseline }
 func (g *Group) openFit(ctx context.Context, role Role, prepare func(*Session) error) (*Session, error) {
 	var unlike error
 	for idle := g.config.Pool.Stats().Idle; ; idle-- {
-		dialled := g.config.Pool.Stats().Idle == 0
+		// New connections that are of no use would fill the pool's few idle places, and leave none for the anchor's.
+		dialled := g.config.Pool.Stats().Idle == 0 && !g.Borrows()
 		opened, err := g.openAs(ctx, role, unlike == nil)
 		if errors.Is(err, ErrPoolBusy) && unlike != nil {
 			return nil, unlike
@@ -45,9 +46,8 @@ func (g *Group) openFit(ctx context.Context, role Role, prepare func(*Session) e
 		if errors.Is(err, fault.ErrUnlike) {
 			unlike = fault.ConnectError{Cause: err}
 			err = unlike
-			// New ones would fill the pool's few idle places, and leave none for the anchor's connection.
-			defer opened.Close(dialled && !g.Borrows())
-		} else if opened.Close(lost); !lost {
+			defer opened.Close(dialled)
+		} else if opened.Close(lost || dialled && !role.Anchor); !lost {
 			return nil, err
 		}
 		if idle <= 0 || ctx.Err() != nil {

@@ -42,7 +42,10 @@ func (g *Group) Confirm(ctx context.Context, last *Session) error {
 			defer s.Close(false)
 		}
 		if locked && s.inSnapshot {
-			err = g.lockAndAudit(io, s)
+			// The first audit makes the connection see the partitions that other sessions may have seen.
+			if err = g.final(g.audit(io, s)); err == nil {
+				err = g.lockAndAudit(io, s)
+			}
 		} else {
 			err = g.baseline.Check(io, s, false)
 		}

@@ -150,11 +150,13 @@ func (g *Group) Retrier(count *atomic.Int64) Retrier { return g.config.Retrier(c
 
 // open waits for a connection.
 func (g *Group) open(ctx context.Context) (*Session, error) {
+	// Someone may begin to wait while this connection is being dialled.
+	waits := g.config.Pool.Stats().WaitCount
 	conn, err := g.config.Pool.Conn(ctx)
 	if err != nil {
 		return nil, fault.ConnectError{Cause: err}
 	}
-	return g.adopt(&Session{group: g, conn: conn, raw: rowbuf.NewConn(conn), waits: g.config.Pool.Stats().WaitCount}), nil
+	return g.adopt(&Session{group: g, conn: conn, raw: rowbuf.NewConn(conn), waits: waits}), nil
 }
 
 func (g *Group) adopt(opened *Session) *Session {

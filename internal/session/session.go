@@ -36,7 +36,7 @@ type Session struct {
 	inSnapshot bool
 	// interrupted is true if a statement was cancelled, which may have closed the connection.
 	interrupted bool
-	// waits is the pool's WaitCount when the connection was taken.
+	// waits is the pool's WaitCount when the connection was asked for.
 	waits int64
 }
 

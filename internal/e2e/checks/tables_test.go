@@ -1,0 +1,196 @@
+package checks
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/splitsql/splitsql"
+	"github.com/splitsql/splitsql/internal/testdb"
+)
+
+// change is what happens to the table @ under a query, and the words that its error must have.
+type change struct{ name, query, statements, cause string }
+
+const (
+	starred   = "SELECT @.*, 0 AS zero FROM @"
+	swapNames = "ALTER TABLE @ RENAME COLUMN a TO x; ALTER TABLE @ RENAME COLUMN b TO a; ALTER TABLE @ RENAME COLUMN x TO b"
+	swap      = "ALTER TABLE @ RENAME TO @_x; ALTER TABLE @_twin RENAME TO @; ALTER TABLE @_x RENAME TO @_twin"
+)
+
+var harmful = []change{
+	{"replaced_column", starred, "ALTER TABLE @ DROP COLUMN a; ALTER TABLE @ ADD COLUMN c bigint", "altered"},
+	{"swapped_tables", starred, swap, "another table has taken the name"},
+	{"swapped_columns", starred, swapNames, "altered"},
+	{"swapped_named", "SELECT id, a, b FROM @", swapNames, "altered"},
+	{"swapped_unused", "SELECT id, a FROM @", swapNames, "altered"},
+}
+
+// setUp makes a table and its twin, and returns the query and a function that makes the change.
+func (c change) setUp(t *testing.T, db *testdb.DB, prefix string) (query string, apply func()) {
+	fill := strings.NewReplacer("@", prefix+"_"+c.name).Replace
+	for sign, table := range map[string]string{"": "@", "-": "@_twin"} {
+		run(t, db, fill(fmt.Sprintf("CREATE TABLE %s (id bigint NOT NULL PRIMARY KEY, a bigint, b bigint); INSERT INTO %[1]s SELECT i + 1, %s1, %[2]s2 FROM %s", table, sign, db.Kind.Series(1000))))
+	}
+	return fill(c.query), func() { run(t, db, fill(c.statements)) }
+}
+
+func TestATableChangesDuringAScan(t *testing.T) {
+	t.Parallel()
+	testdb.Each(t, testdb.Local, func(t *testing.T, db *testdb.DB) {
+		for _, c := range harmful {
+			for _, way := range []string{"next", "each"} {
+				t.Run(c.name+"/"+way, func(t *testing.T) {
+					query, apply := c.setUp(t, db, way)
+					cursor := open(t, db.Pool, with(small, splitsql.SnapshotOff), query)
+					take(t, cursor, 10)
+					apply()
+					var err error
+					if way == "next" {
+						_, err = testdb.ReadAll(cursor)
+					} else {
+						err = cursor.Each(2, func(_ context.Context, b *splitsql.Batch) error {
+							_, err := testdb.ReadAll(b)
+							return err
+						})
+					}
+					// A chunk may come between two statements of the change, and find a name missing.
+					if err == nil || errors.Is(err, splitsql.ErrResultChanged) && !strings.Contains(err.Error(), c.cause) && !strings.Contains(err.Error(), "is gone") {
+						t.Errorf("got %v; want %q", err, c.cause)
+					}
+					if cursor.Checkpoint().Done() {
+						t.Error("the checkpoint says that all is done")
+					}
+				})
+			}
+		}
+	})
+}
+
+func TestATableChangesBeforeAResume(t *testing.T) {
+	t.Parallel()
+	testdb.Each(t, testdb.Local, func(t *testing.T, db *testdb.DB) {
+		for _, c := range harmful {
+			t.Run(c.name, func(t *testing.T) {
+				query, apply := c.setUp(t, db, "t")
+				_, at := stop(t, open(t, db.Pool, small, query), 10)
+				apply()
+				_, err := splitsql.Wrap(db.Pool, small).Resume(t.Context(), at, query)
+				wantError(t, err, splitsql.ErrCheckpointMismatch, c.cause)
+			})
+		}
+	})
+}
+
+func TestATableChangesBetweenWindows(t *testing.T) {
+	t.Parallel()
+	testdb.Each(t, testdb.Local, func(t *testing.T, db *testdb.DB) {
+		for _, c := range harmful[:3] {
+			t.Run(c.name, func(t *testing.T) {
+				query, apply := c.setUp(t, db, "t")
+				wrapped, mark := splitsql.Wrap(db.Pool, splitsql.Options{Snapshot: splitsql.SnapshotOff}), splitsql.Watermark{Column: "id", Lag: time.Millisecond}
+				first, err := wrapped.Follow(soon(t), splitsql.Checkpoint{}, mark, query)
+				must(t, err)
+				testdb.Collect(t, first)
+
+				polling := mark
+				polling.Poll = time.Millisecond
+				cursor, err := wrapped.Follow(soon(t), first.Checkpoint(), polling, query)
+				must(t, err)
+				defer cursor.Close()
+				apply()
+				db.Exec(t, "INSERT INTO t_"+c.name+" (id) VALUES (2000)")
+				if cursor.Next() {
+					t.Fatal("a row came")
+				}
+				wantError(t, cursor.Err(), splitsql.ErrResultChanged, c.cause)
+
+				// A new cursor tells its own columns, so only another table stops it.
+				again, err := wrapped.Follow(soon(t), cursor.Checkpoint(), mark, query)
+				if c.statements == swap {
+					wantError(t, err, splitsql.ErrCheckpointMismatch, c.cause)
+					return
+				}
+				must(t, err)
+				testdb.SameRows(t, db.Rows(t, query+" WHERE id = 2000"), testdb.Collect(t, again))
+			})
+		}
+	})
+}
+
+func TestTheKeysCollationChanges(t *testing.T) {
+	t.Parallel()
+	testdb.Each(t, testdb.Local, func(t *testing.T, db *testdb.DB) {
+		before, alter := "varchar(20) COLLATE utf8mb4_bin", "ALTER TABLE @ MODIFY k varchar(20) COLLATE utf8mb4_general_ci NOT NULL"
+		switch db.Kind {
+		case testdb.Postgres:
+			before, alter = `text COLLATE "C"`, `ALTER TABLE @ ALTER k TYPE text COLLATE "POSIX"`
+		case testdb.SQLite:
+			before, alter = "text", "CREATE TABLE new (k text COLLATE NOCASE NOT NULL PRIMARY KEY); INSERT INTO new SELECT * FROM @; DROP TABLE @; ALTER TABLE new RENAME TO @"
+		}
+		var keys []string
+		for i := range 1600 {
+			keys = append(keys, fmt.Sprintf("('%c%04d')", "ABab"[i%4], i))
+		}
+		run(t, db, "CREATE TABLE words (k "+before+" NOT NULL PRIMARY KEY); INSERT INTO words VALUES "+strings.Join(keys, ", "))
+		opts := with(small, splitsql.SnapshotOff)
+		_, at := stop(t, open(t, db.Pool, opts, "SELECT k FROM words"), 10)
+		cursor := open(t, db.Pool, opts, "SELECT k FROM words")
+		take(t, cursor, 10)
+		run(t, db, strings.ReplaceAll(alter, "@", "words"))
+		if _, err := testdb.ReadAll(cursor); db.Kind != testdb.SQLite || err == nil { // there a chunk may find no table
+			wantError(t, err, splitsql.ErrResultChanged, "key column k")
+		}
+		_, err := splitsql.Wrap(db.Pool, opts).Resume(t.Context(), at, "SELECT k FROM words")
+		wantError(t, err, splitsql.ErrCheckpointMismatch, "collation")
+	})
+}
+
+func TestAResumeOutlastsHarmlessChanges(t *testing.T) {
+	t.Parallel()
+	testdb.Each(t, testdb.Local, func(t *testing.T, db *testdb.DB) {
+		c := change{name: "harmless", query: "SELECT id, b FROM @", statements: "CREATE INDEX by_b ON @ (b); ALTER TABLE @ DROP COLUMN a; ALTER TABLE @ ADD COLUMN c bigint; "}
+		c.statements += map[testdb.Kind]string{
+			testdb.Postgres: "VACUUM FULL @", testdb.SQLite: "DROP TABLE older; VACUUM", testdb.MariaDB: "ALTER TABLE @ FORCE", testdb.MySQL: "ALTER TABLE @ FORCE",
+		}[db.Kind]
+		db.Numbered(t, "older", 1)
+		query, apply := c.setUp(t, db, "t")
+		pools := []testdb.Source{db.Source}
+		if db.Kind.IsMySQL() {
+			pools = append(pools, account(t, db, 0)) // it cannot see InnoDB's numbers
+		}
+		var resumes []func()
+		for _, source := range pools {
+			pool := source.Open(t)
+			first, at := stop(t, open(t, pool, small, query), 10)
+			resumes = append(resumes, func() {
+				rest, err := splitsql.Wrap(pool, small).Resume(t.Context(), at, query)
+				must(t, err)
+				testdb.SameRows(t, db.Rows(t, query), slices.Concat(first, testdb.Collect(t, rest)))
+			})
+		}
+		apply()
+		for _, resume := range resumes {
+			resume()
+		}
+	})
+}
+
+func TestMySQLSeesASwapWithoutThePrivilege(t *testing.T) {
+	t.Parallel()
+	db := testdb.New(t, testdb.MySQL)
+	for _, table := range []string{"t", "t_twin"} {
+		db.Numbered(t, table, 200)
+		created := db.Int(t, "SELECT UNIX_TIMESTAMP()")
+		eventually(t, "the second is over", func() bool { return db.Int(t, "SELECT UNIX_TIMESTAMP()") > created })
+	}
+	pool := account(t, db, 0).Open(t)
+	_, at := stop(t, open(t, pool, small, "SELECT * FROM t"), 10)
+	run(t, db, strings.ReplaceAll(swap, "@", "t"))
+	_, err := splitsql.Wrap(pool, small).Resume(t.Context(), at, "SELECT * FROM t")
+	wantError(t, err, splitsql.ErrCheckpointMismatch, "another table")
+}
