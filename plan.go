@@ -29,7 +29,8 @@ type Plan struct {
 	Reason string
 	// Key names the columns that ByKey splits on.
 	Key []string
-	// Unique is true if the key is proven unique in the result, so that a resume can continue from any row.
+	// Unique is true if the key is proven unique in the result and comes with each row, so that a resume
+	// can continue from any row.
 	Unique bool
 	// Ordered is true if the query has an ORDER BY, which the cursor keeps.
 	Ordered bool

@@ -71,11 +71,12 @@ var mysql = &dialect.Spec{
 		Key: mysqlMark, Shown: mysqlShown,
 		Clock: "SELECT UNIX_TIMESTAMP(NOW(6)), TIMESTAMPDIFF(SECOND, UTC_TIMESTAMP(), NOW())",
 	},
-	Transient:   mysqlTransient,
-	Working:     mysqlWorking,
-	Crowded:     mysqlCrowded,
-	Interrupted: func(err error) bool { return mysqlCode(err, 1317, 1969, 3024) },
-	CloseDrains: true,
+	Transient:    mysqlTransient,
+	Working:      mysqlWorking,
+	Crowded:      mysqlCrowded,
+	Interrupted:  func(err error) bool { return mysqlCode(err, 1317, 1969, 3024) },
+	CostlyRanges: true,
+	CloseDrains:  true,
 	// MariaDB loses rows of a NOT EXISTS over a derived table.
 	PreparesAnew: true,
 }

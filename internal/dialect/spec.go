@@ -42,6 +42,8 @@ type Spec struct {
 	// Working returns the age of each statement that the server is working on for this account, and
 	// not merely waiting to send. The question is among them. An unknown age is negative. It may be nil.
 	Working func(ctx context.Context, c Conn) ([]time.Duration, error)
+	// CostlyRanges is true if testing a row against a range costs about as much as sending a short value.
+	CostlyRanges bool
 	// CloseDrains is true if closing a result reads the rest of it.
 	CloseDrains bool
 	// PreparesAnew is true if a prepared statement on more than one plain table can give wrong rows

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"slices"
@@ -40,11 +41,26 @@ func (e *Engine) watch() error {
 			} else if r.missed = !r.missed; !r.missed {
 				r.chunk.stalls++
 				r.interrupt(errStalled)
+				r.session.Sever()
 			}
 		}
 		e.mu.Unlock()
 	}
 	return nil
+}
+
+// confirmSessions gives the anchor's connection a limited time for the last check, since it may have
+// died unnoticed while others read. The check is then made on another.
+func (w *worker) confirmSessions() error {
+	if w.session != nil && w.sessions.CanInquire() {
+		limited, cancel := context.WithTimeout(w.ctx, usualPatience)
+		defer cancel()
+		if err := w.sessions.Confirm(limited, w.session); err == nil || limited.Err() == nil || w.ctx.Err() != nil {
+			return err
+		}
+		w.disconnect(true)
+	}
+	return w.sessions.Confirm(w.ctx, w.session)
 }
 
 func (e *Engine) silentReaders() []*reader {

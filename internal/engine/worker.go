@@ -70,7 +70,7 @@ func (w *worker) confirm() error {
 	if !complete {
 		return nil
 	}
-	if err := w.sessions.Confirm(w.ctx, w.session); err != nil {
+	if err := w.confirmSessions(); err != nil {
 		return err
 	}
 	w.mu.Lock()

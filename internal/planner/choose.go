@@ -40,7 +40,10 @@ func (p *planner) choose(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	scan, err := p.bestScan(ctx, keys)
+	scan, err := p.bestScan(ctx, p.inPlaceFirst(keys))
+	if err == nil {
+		err = p.judgeRanges(scan.Key)
+	}
 	if err != nil {
 		return err
 	}

@@ -93,7 +93,9 @@ func preferMark(table *dialect.Table, mark string) {
 		table.Indexes = append(table.Indexes, key)
 		return
 	}
-	unfit := func(c dialect.IndexColumn) bool { return table.Column(c.Name).Denied || table.Column(c.Name).Form == nil }
+	unfit := func(c dialect.IndexColumn) bool {
+		return table.Column(c.Name).Denied || table.Column(c.Name).Form == nil
+	}
 	if i := slices.IndexFunc(table.Indexes, func(index dialect.Index) bool { return index.Unique && !slices.ContainsFunc(index.Columns, unfit) }); i >= 0 {
 		if unique := table.Indexes[i].Columns; unique[0].Name == mark {
 			key.Columns = unique

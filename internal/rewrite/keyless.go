@@ -34,3 +34,10 @@ func (s *Scan) Keyless() *Scan {
 	keyless.Unique, keyless.list, keyless.width, keyless.places = false, s.query.list(), len(s.query.columns), nil
 	return keyless.InAnyOrder()
 }
+
+// IsOneShortColumn reports whether the query gives one column of a table as it is, of a type with
+// short values, and with no filter or order.
+func (q *Query) IsOneShortColumn() bool {
+	return len(q.outputs) == 1 && q.outputs[0] != Ref{} && !longType.MatchString(q.columns[0].DatabaseType) &&
+		q.Where.Empty() && len(q.OrderBy) == 0 && !q.Distinct
+}

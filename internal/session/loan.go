@@ -79,7 +79,7 @@ func (g *Group) borrow(ctx context.Context, anchor bool) (*Session, error) {
 	conn, moment := taken.held.conn, g.config.Loan.moment
 	statements, cancel := context.WithCancel(g.config.Loan.ctx)
 	unwatch := context.AfterFunc(moment.ctx, cancel)
-	held := &lease{seat: taken, statements: statements, end: func(broken bool) {
+	held := &lease{seat: taken, statements: statements, sever: cancel, end: func(broken bool) {
 		unwatch()
 		cancel()
 		moment.giveBack(taken, broken)
@@ -91,6 +91,7 @@ func (g *Group) borrow(ctx context.Context, anchor bool) (*Session, error) {
 type lease struct {
 	seat       *seat
 	statements context.Context
+	sever      context.CancelFunc
 	end        func(broken bool)
 }
 

@@ -30,3 +30,11 @@ func (g *Group) Working(ctx context.Context, idle *Session) (ages []time.Duratio
 	// A server that does not show the question itself may hide other statements too.
 	return ages, err == nil && len(ages) > 0
 }
+
+// Sever interrupts the statement of a session whose connection is dead, where the end of its context
+// would not. Any goroutine may call it.
+func (s *Session) Sever() {
+	if s.lease != nil {
+		s.lease.sever()
+	}
+}

@@ -108,6 +108,10 @@ func TestUnselectedKeyIsLeftOut(t *testing.T) {
 			{opts: splitsql.Options{Guarantee: splitsql.ExactlyOnce}, unique: true},
 		} {
 			c.opts.Memory = 256 << 10
+			if db.Kind.IsMySQL() && c.order == "" && !c.unique {
+				wantStrategy(t, open(t, db.Pool, c.opts, query), splitsql.Single)
+				continue
+			}
 			first := open(t, db.Pool, c.opts, query+c.order)
 			seen := ids{}.read(t, first, n/2)
 			first.Ack()

@@ -52,6 +52,22 @@ func TestSilence(t *testing.T) {
 				}
 			})
 		}
+		run(kind, "a server that waits to send", func(t *testing.T, db *testdb.DB) {
+			source, _ := db.Proxy(t, testdb.Link{Mute: 1, MuteAfter: 150_000})
+			opts := splitsql.Options{Workers: 1, ChunkRows: n}
+			ids{}.drain(t, open(t, source.Open(t), opts, "SELECT id, "+filler(db, 5000)+" AS long_text FROM items")).once(t, n)
+		})
+		run(kind, "a ReadTx", func(t *testing.T, db *testdb.DB) {
+			source, _ := db.Proxy(t, testdb.Link{Rate: 256 << 10, Mute: 3, MuteAfter: 150_000})
+			tx, err := splitsql.Wrap(source.Open(t), splitsql.Options{Workers: 3, ChunkRows: 500}).BeginRead(t.Context(), "items")
+			must(t, err)
+			defer tx.Close()
+			c, err := tx.ParallelQuery(t.Context(), "SELECT * FROM items")
+			must(t, err)
+			if (ids{}).drain(t, c).once(t, n); c.Progress().Retries != 1 {
+				t.Errorf("%d retries for one stall", c.Progress().Retries)
+			}
+		})
 		run(kind, "a slow statement", func(t *testing.T, db *testdb.DB) {
 			slow := "SELECT id FROM items WHERE id = 1 AND sleep(18) = 0"
 			if kind == testdb.Postgres {

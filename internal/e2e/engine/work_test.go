@@ -244,6 +244,11 @@ func TestChoiceOfStrategy(t *testing.T) {
 			t.Errorf("%s with %+v: %+v, %v; want %v", c.query, c.opts, plan, err, c.want)
 		}
 	}
+	db.Exec(t, "CREATE UNIQUE INDEX ON events (seq)")
+	plan, err := splitsql.Wrap(db.Pool, splitsql.Options{Guarantee: splitsql.ExactlyOnce}).Explain(t.Context(), "SELECT * FROM events")
+	if err != nil || !slices.Equal(plan.Key, []string{"seq"}) {
+		t.Errorf("beside a random key, one in the order on disk gave %+v, %v", plan, err)
+	}
 	if stats := db.Pool.Stats(); stats.InUse != 0 {
 		t.Errorf("Explain left %d connections in use", stats.InUse)
 	}

@@ -1,0 +1,42 @@
+package planner
+
+import (
+	"slices"
+
+	"github.com/splitsql/splitsql/internal/rewrite"
+)
+
+// leavesOut reports whether rows should come without a unique key that the query does not select.
+// A resume then reads a begun chunk again, which the default guarantee allows. A caller who forces
+// the split may count on a resume by key, and a checkpoint keeps the choice that it began with.
+func (p *planner) leavesOut(key rewrite.Key) bool {
+	const widest = 256 // bytes, beside which no key matters
+	q, r := p.query, p.req
+	if !r.Guarantee.AllowsRepeats() || !p.readsOneTable() || !q.Grouping.Empty() || q.Limited() || !q.Burdens(key) {
+		return false
+	}
+	if r.From != nil {
+		return !key.Unique
+	}
+	return !r.forced() && len(r.Key) == 0 && p.plan.Size.Width <= widest
+}
+
+// judgeRanges refuses a query whose rows cost the server less than testing them against a range would.
+func (p *planner) judgeRanges(key rewrite.Key) error {
+	if !p.req.Spec.CostlyRanges || p.req.From != nil || !p.query.IsOneShortColumn() || !p.leavesOut(key) {
+		return nil
+	}
+	p.plan.ReadAhead = false // nor would copying them pay
+	return rewrite.Refusal("one short column would cost the server about twice as much in ranges; set MustSplit to split it anyway, as over a slow link")
+}
+
+// inPlaceFirst moves a unique key that follows the order on disk ahead of one that does not, through
+// which each row would cost a page.
+func (p *planner) inPlaceFirst(keys []rewrite.Key) []rewrite.Key {
+	inPlace := func(key rewrite.Key) bool { return key.Unique && !key.Columns[0].Scattered }
+	i := slices.IndexFunc(keys, inPlace)
+	if i <= 0 || !keys[0].Columns[0].Scattered || keys[0].Filtered || p.req.forced() {
+		return keys
+	}
+	return slices.Concat(keys[i:i+1], keys[:i], keys[i+1:])
+}
