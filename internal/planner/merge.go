@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/splitsql/splitsql/internal/checkpoint"
@@ -69,7 +70,7 @@ func (p *planner) merge(ctx context.Context, q *merge.Query) error {
 	}
 	options, _ := rewrite.DriverOptions(p.req.Args)
 	request := *p.req
-	request.Text, request.Args, request.partial = m.Partial.Text, append(options, m.Partial.Args...), true
+	request.Text, request.Args, request.partial = m.Partial.Text, slices.Concat(options, m.Partial.Args), true
 	request.Guarantee, request.Explain = checkpoint.AtLeastOnce, false
 	partial := newPlanner(&request, p.db)
 	if err := partial.split(ctx); errors.As(err, new(fault.RejectedError)) && !p.req.Spec.IsTransient(err) {

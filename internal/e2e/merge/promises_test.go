@@ -68,6 +68,47 @@ func TestTotalIsConstantUnderTransfers(t *testing.T) {
 	})
 }
 
+func TestTotalsOfAReadTxAreOfItsMoment(t *testing.T) {
+	testdb.Each(t, merging, func(t *testing.T, db *testdb.DB) {
+		db.Numbered(t, "t", 300)
+		queries := []string{"SELECT grp, sum(id) FROM t GROUP BY grp", "SELECT id, note FROM t ORDER BY grp, id LIMIT 4"}
+		want := [][][]any{db.Rows(t, queries[0]), db.Rows(t, queries[1])}
+		tx, err := splitsql.Wrap(db.Pool, splitsql.Options{ChunkRows: 50}).BeginRead(t.Context(), "t")
+		must(t, err)
+		defer tx.Close()
+		db.Exec(t, "UPDATE t SET grp = grp + 1, note = 'later' WHERE id % 20 = 0")
+		for i, query := range queries {
+			cursor, err := tx.ParallelQuery(t.Context(), query)
+			must(t, err)
+			if testdb.SameRows(t, want[i], testdb.Collect(t, cursor)); !isMerged(cursor.Plan()) {
+				t.Errorf("%s: %+v", query, cursor.Plan())
+			}
+		}
+	})
+}
+
+func TestSettingsOfTheDriverAndSession(t *testing.T) {
+	testdb.Each(t, []testdb.Kind{testdb.MariaDB, testdb.MySQL}, func(t *testing.T, db *testdb.DB) {
+		db.Exec(t, "CREATE TABLE t (id int PRIMARY KEY, s char(4), paid tinyint(1), at datetime, f float)")
+		db.Exec(t, `INSERT INTO t VALUES (1,'é',1,'2026-03-29 02:30',1.2345678),(2,'\\',0,'2026-01-01',2),(3,'é',1,NULL,NULL),(4,'"',2,'2026-03-29 02:30',0.1)`)
+		for _, params := range []string{
+			"interpolateParams=true", "parseTime=false", "loc=Europe%2FBerlin", "columnsWithAlias=true", "tinyInt1IsBool=false", "charset=utf8mb3",
+			"sql_mode=%27ANSI_QUOTES,NO_BACKSLASH_ESCAPES,PIPES_AS_CONCAT%27", "sql_mode=%27TRADITIONAL,ONLY_FULL_GROUP_BY%27", "div_precision_increment=9",
+		} {
+			pool := db.Open(t, params)
+			for _, query := range []string{
+				"SELECT s, paid, at, max(f), avg(id) FROM t WHERE id > ? GROUP BY s, paid, at",
+				`SELECT upper(s) AS "the name", max(paid) FROM t WHERE id > ? GROUP BY 1`,
+				"SELECT * FROM t WHERE id > ? ORDER BY f LIMIT 3",
+			} {
+				if plan, _ := same(t, pool, splitsql.Options{ChunkRows: 2, Workers: 2, Snapshot: splitsql.SnapshotOff}, query, 0); !isMerged(plan) {
+					t.Errorf("%s with %s: %+v", query, params, plan)
+				}
+			}
+		}
+	})
+}
+
 func TestOverflowIsAnError(t *testing.T) {
 	testdb.Each(t, merging, func(t *testing.T, db *testdb.DB) {
 		db.Exec(t, "CREATE TABLE t (id int PRIMARY KEY, v bigint)")
@@ -196,7 +237,7 @@ func TestResumeIsExactInEitherOrder(t *testing.T) {
 		db.Numbered(t, "t", 200)
 		const query = "SELECT sum(id) % 7, 9 - grp FROM t GROUP BY grp"
 		for _, snapshot := range []splitsql.Snapshot{splitsql.SnapshotRequired, splitsql.SnapshotAuto} {
-			options := splitsql.Options{ChunkRows: 50, Guarantee: splitsql.ExactlyOnce, Snapshot: snapshot}
+			options := splitsql.Options{ChunkRows: 50, Guarantee: splitsql.ExactlyOnce, Snapshot: snapshot, MustSplit: snapshot == splitsql.SnapshotRequired}
 			var got [][]any
 			var from splitsql.Checkpoint
 			for !from.Done() {
