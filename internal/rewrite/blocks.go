@@ -29,6 +29,14 @@ type tree struct {
 	traces bool
 	// budget is how many more blocks may be read.
 	budget int
+	// open has the queries that are being read, to tell one that reads itself.
+	open []site
+}
+
+// site is where a query lies.
+type site struct {
+	statement *sqltext.Statement
+	span      sqltext.Span
 }
 
 // inner is the query behind a source.
@@ -50,6 +58,7 @@ type inner struct {
 func (q *Query) Resolve(relation func(sqltext.Name) *Relation, traces bool) {
 	const mostBlocks = 64
 	q.tree = &tree{root: q.statement, relation: relation, traces: traces, budget: mostBlocks}
+	q.edits = q.named().edits
 	q.resolveSources()
 }
 
@@ -87,10 +96,16 @@ func (q *Query) resolveSources() {
 
 // enter reads the query in a span of a statement into in.
 func (q *Query) enter(statement *sqltext.Statement, span sqltext.Span, in *inner) *inner {
-	if q.tree.budget--; q.tree.budget < 0 {
-		in.refusal = "the query has too many SELECTs, or is recursive"
+	tree, here := q.tree, site{statement, span}
+	if slices.Contains(tree.open, here) {
+		in.refusal = "the query is recursive; store its result in a table first"
+		return in
+	} else if tree.budget--; tree.budget < 0 {
+		in.refusal = "the query has too many SELECTs to follow; use fewer"
 		return in
 	}
+	tree.open = append(tree.open, here)
+	defer func() { tree.open = tree.open[:len(tree.open)-1] }()
 	switch block := statement.Block(span); {
 	case block.Refusal != "":
 		in.refusal = block.Refusal
@@ -221,14 +236,37 @@ func (q *Query) partitionedBy(ref Ref) bool {
 	return q.Drives(ref.Source) && !q.MayAggregate && q.admitRows(ref, q.Column(ref)) == nil
 }
 
+// alongside is descend for a column, and for those that joins at any depth equate with it.
+func (q *Query) alongside(ref Ref) []step {
+	steps := append([]step{{block: q, ref: ref}}, q.descend(ref)...)
+	for i := 0; i < len(steps); i++ {
+		from := steps[i]
+		column := from.block.Column(from.ref)
+		from.block.confined(from.ref, column, func(other Ref, p pair) {
+			if p.link.Outer && p.link.Joined != other.Source || !q.matchesOnce(column, from.block.Column(other)) {
+				return
+			}
+			for _, next := range from.block.descend(other) {
+				if next.shared = next.shared || from.shared; !slices.Contains(steps, next) {
+					steps = append(steps, next)
+				}
+			}
+		})
+	}
+	return steps[1:]
+}
+
 // tames checks that every block whose windows depend on how ties fall is read by partition.
 func (q *Query) tames(ref Ref) error {
-	steps := q.descend(ref)
+	var steps []step
 	for _, statement := range q.statements() {
 		for _, start := range statement.Fickle {
+			if steps == nil {
+				steps = q.alongside(ref)
+			}
 			own := func(s step) bool { return s.block.statement == statement && s.block.Head.Start == start && !s.shared }
 			if !slices.ContainsFunc(steps, own) && !q.framed(statement, start) {
-				return Refuse("a window function in a view, CTE or derived table depends on the order of rows, and %s is not in its PARTITION BY, "+
+				return Refuse("a window function or DISTINCT ON in a view, CTE or derived table depends on the order of rows, and is not partitioned by %s, "+
 					"so chunks could see other values; partition it by an indexed column that it selects, and read it once", ref.Name)
 			}
 		}

@@ -160,7 +160,11 @@ func (q *Query) restrict(condition dialect.SQL) []edit {
 	} else if q.Where.Empty() {
 		return []edit{{at: sqltext.Span{Start: q.bodyEnd(), End: q.bodyEnd()}, sql: condition, filters: true}}
 	}
-	return []edit{insertion(q.Where.Start, dialect.Format("%s AND (", condition)), insertion(q.Where.End, dialect.Text(")"))}
+	opening := "%s AND ("
+	if q.statement.Text[q.Where.Start-1] > ' ' { // as in WHERE(
+		opening = " " + opening
+	}
+	return []edit{insertion(q.Where.Start, dialect.Format(opening, condition)), insertion(q.Where.End, dialect.Text(")"))}
 }
 
 func (q *Query) bodyEnd() int { return max(q.List.End, q.From.End) }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"sort"
+	"unicode"
 
 	"github.com/splitsql/splitsql/internal/dialect"
 	"github.com/splitsql/splitsql/internal/sqltext"
@@ -60,12 +61,27 @@ func (q *Query) text(span sqltext.Span) dialect.SQL {
 		} else if e.filters {
 			sql, keyword = append(sql, dialect.Text(" WHERE ")...), e.at.Start
 		}
-		sql, span.Start = append(sql, e.sql...), e.at.End
+		if sql, span.Start = append(sql, e.sql...), e.at.End; !span.Empty() && q.adjoins(span.Start) {
+			sql = append(sql, dialect.Text(" ")...)
+		}
 	}
 	if sql == nil {
 		return q.written(span)
 	}
 	return append(sql, q.written(span)...)
+}
+
+// adjoins reports whether a word starts at offset with no space before it, as in "f(x)GROUP BY".
+func (q *Query) adjoins(offset int) bool {
+	text := q.statement.Text
+	return unicode.IsLetter(rune(text[offset])) && !unicode.IsSpace(rune(text[offset-1]))
+}
+
+// expression returns an item of the select list without the alias that it may have been given.
+func (q *Query) expression(item sqltext.Item) dialect.SQL {
+	end, bare := item.Expression.End, *q
+	bare.edits = slices.DeleteFunc(slices.Clone(q.edits), func(e edit) bool { return e.at.Start == end })
+	return bare.text(item.Expression)
 }
 
 // written is text without the edits.

@@ -33,7 +33,7 @@ func (q *Query) filtersOn(column Ref) []sqltext.Filter {
 // integer returns the value of a constant that is an integer literal or argument.
 func (q *Query) integer(constant sqltext.Span) (int64, bool) {
 	if params := q.paramsIn(constant); len(params) == 1 && params[0].Span == constant {
-		if v := reflect.ValueOf(params[0].value); v.CanInt() {
+		if v := reflect.Indirect(reflect.ValueOf(params[0].value)); v.CanInt() {
 			return v.Int(), true
 		} else if v.CanUint() && v.Uint() <= math.MaxInt64 {
 			return int64(v.Uint() & math.MaxInt64), true
@@ -58,10 +58,10 @@ func (q *Query) pinned(ref Ref, column KeyColumn) bool {
 	})
 }
 
-// filledIn reports whether the filter passes no NULL in a column of the query's only table. That
-// proves nothing for a table with children, which its indexes do not bind.
-func (q *Query) filledIn(column KeyColumn) bool {
-	return !q.Tables[0].Inherited && slices.ContainsFunc(q.filtersOn(Ref{Name: column.Name}), func(filter sqltext.Filter) bool {
+// filledIn reports whether the filter passes no NULL in a column. That proves nothing for a table
+// with children, which its indexes do not bind.
+func (q *Query) filledIn(column Ref) bool {
+	return !q.Tables[column.Source].Inherited && slices.ContainsFunc(q.filtersOn(column), func(filter sqltext.Filter) bool {
 		return filter.Op != "IS NULL"
 	})
 }

@@ -110,7 +110,11 @@ func (q *Query) fit(source int, columns []dialect.IndexColumn, exact bool) (Key,
 	for _, c := range columns {
 		ref := Ref{source, c.Name}
 		column := q.sortedAs(source, c)
-		if err := q.admit(ref, column); err != nil && (exact || len(key.Columns) == 0) {
+		err := q.admit(ref, column)
+		if err == nil && q.spliced && len(key.Columns) > 0 {
+			err = q.tames(ref)
+		}
+		if err != nil && (exact || len(key.Columns) == 0) {
 			return Key{}, err
 		} else if err != nil {
 			break
@@ -160,6 +164,8 @@ func (q *Query) admit(ref Ref, column KeyColumn) error {
 // admitRows checks that no row of the block is made from rows with several values of the column.
 func (q *Query) admitRows(ref Ref, column KeyColumn) error {
 	switch {
+	case q.picks() && !slices.ContainsFunc(q.Windows[0].PartitionBy, func(t sqltext.Term) bool { return q.term(t, false) == ref }):
+		return Refuse("DISTINCT ON does not contain the key column %s, so its rows could span chunks; start it with an indexed column", ref.Name)
 	case q.windowsAcross(ref):
 		return Refuse("a PARTITION BY does not contain the key column %s, so a window could span chunks; partition every window by an indexed column", ref.Name)
 	case column.Sorting.Collation != "" && q.summarises():
@@ -174,10 +180,15 @@ func (q *Query) admitRows(ref Ref, column KeyColumn) error {
 	return nil
 }
 
+// picks reports whether the block has a DISTINCT ON.
+func (q *Query) picks() bool { return len(q.Windows) > 0 && q.Windows[0].Picks }
+
 func (q *Query) windowsAcross(ref Ref) bool {
 	return slices.ContainsFunc(q.Windows, func(w sqltext.Window) bool {
-		// Some databases let a window name a column of the result, so both readings must agree.
-		return !slices.ContainsFunc(w.PartitionBy, func(t sqltext.Term) bool { return q.resolve(t.Column) == ref && q.term(t, true) == ref })
+		return !slices.ContainsFunc(w.PartitionBy, func(t sqltext.Term) bool {
+			// Some databases let a window name a column of the result, so both readings must agree.
+			return (w.Picks || q.resolve(t.Column) == ref) && q.term(t, !w.Picks) == ref
+		})
 	})
 }
 
@@ -275,7 +286,7 @@ func (q *Query) covers(key *Key, nullable bool) bool {
 	return once && slices.ContainsFunc(q.Tables[key.Source].Indexes, func(index dialect.Index) bool {
 		return index.Unique && !slices.ContainsFunc(index.Columns, func(c dialect.IndexColumn) bool {
 			return !slices.ContainsFunc(key.Columns, func(k KeyColumn) bool {
-				return k.Name == c.Name && k.Sorting.Collation == c.Collation && (nullable || k.NotNull || q.filledIn(k))
+				return k.Name == c.Name && k.Sorting.Collation == c.Collation && (nullable || k.NotNull || q.filledIn(Ref{key.Source, k.Name}))
 			})
 		})
 	})

@@ -152,7 +152,8 @@ func (q *Query) Probe(column Ref) dialect.Probe {
 // a condition: first in its key form, then as it is. It reads the clock for itself.
 func (q *Query) Highest(column KeyColumn, condition dialect.SQL) dialect.Statement {
 	live := *q
-	q, live.edits = &live, nil
+	live.edits = nil
+	q = live.named()
 	if settled := column.Form.Settled; settled != "" {
 		condition = dialect.And(condition, dialect.Text(column.SQL+" < "+settled))
 	}

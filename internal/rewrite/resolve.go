@@ -2,6 +2,7 @@ package rewrite
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/splitsql/splitsql/internal/dialect"
@@ -21,7 +22,23 @@ func (q *Query) SQL(column Ref) string {
 }
 
 // Qualifier returns the text that stands before the columns of a source.
-func (q *Query) Qualifier(source int) string { return q.statement.Slice(q.Sources[source].Ref) }
+func (q *Query) Qualifier(source int) string {
+	if s := q.Sources[source]; s.Ref.Empty() && s.Inner != nil {
+		return givenAlias(slices.Index(q.statement.Unnamed, s.Span.End))
+	}
+	return q.statement.Slice(q.Sources[source].Ref)
+}
+
+func givenAlias(n int) string { return "splitsql_source_" + strconv.Itoa(n+1) }
+
+// named returns the query with an alias on each derived table that has none.
+func (q *Query) named() *Query {
+	var edits []edit
+	for n, end := range q.statement.Unnamed {
+		edits = append(edits, insertion(end, dialect.Text(" AS "+givenAlias(n))))
+	}
+	return q.edited(edits)
+}
 
 // Source returns the place of the source that is known by this name, or -1.
 func (q *Query) Source(alias string) int { return q.grammar.Find(q.aliases, alias) }
@@ -52,13 +69,19 @@ func (q *Query) resolve(name sqltext.Name) Ref {
 	var found Ref
 	for i, source := range q.Sources {
 		column := q.In(i, name[0].Name)
-		if source.Table == nil && (q.Merges || !q.tree.traces) || column != (Ref{}) && found != (Ref{}) {
+		if source.Table == nil && (q.Merges || !q.tree.traces || column == Ref{} && q.computes(i, name[0].Name)) || column != (Ref{}) && found != (Ref{}) {
 			return Ref{}
 		} else if column != (Ref{}) {
 			found = column
 		}
 	}
 	return found
+}
+
+// computes reports whether a CTE or derived table is known to have a column that Tables lacks.
+func (q *Query) computes(source int, name string) bool {
+	in := q.inners[source]
+	return in != nil && slices.ContainsFunc(in.names, func(own string) bool { return q.grammar.SameName(own, name) })
 }
 
 // SetColumns records the columns of the result. Tables must be complete.
@@ -79,8 +102,19 @@ func (q *Query) SetColumns(columns []rowbuf.Column) {
 	if slices.ContainsFunc(items, func(item sqltext.Item) bool { return !slices.Equal(item.Column, qualifier) }) {
 		qualifier = nil
 	}
+	// A source whose columns are not all known may have one of the same name as another's.
+	uses := map[string]int{}
+	for _, column := range columns[first:last] {
+		uses[column.Name]++
+	}
 	for i := first; i < last; i++ {
-		q.outputs[i] = q.resolve(append(slices.Clip(qualifier), sqltext.Ident{Name: columns[i].Name}))
+		ref := q.resolve(append(slices.Clip(qualifier), sqltext.Ident{Name: columns[i].Name}))
+		starred := func(item sqltext.Item) bool {
+			return item.Column == nil || q.Source(item.Column.Last().Name) == ref.Source
+		}
+		if qualifier != nil || len(q.Sources) == 1 || uses[columns[i].Name] == 1 && slices.ContainsFunc(items, starred) {
+			q.outputs[i] = ref
+		}
 	}
 }
 

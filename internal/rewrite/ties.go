@@ -91,7 +91,7 @@ func (q *Query) fingerprints() (terms []dialect.SQL) {
 		case ref != Ref{} && q.Column(ref).Form == nil:
 			terms = append(terms, dialect.Format(q.grammar.Fingerprint, dialect.Text(q.SQL(ref))))
 		case ref == Ref{} && item.Varies && !q.sortsByPlace(i, true):
-			terms = append(terms, dialect.Format(q.grammar.Fingerprint, q.text(item.Expression)))
+			terms = append(terms, dialect.Format(q.grammar.Fingerprint, q.expression(item)))
 		}
 	}
 	return terms

@@ -35,7 +35,7 @@ func (q *Query) trace(source int, in *inner, renamed []sqltext.Ident) {
 		}
 	}
 	// People count on the order of such a source, though SQL does not promise it.
-	if len(q.OrderBy) == 0 && !q.Partial && slices.ContainsFunc(in.arms, func(arm *Query) bool { return len(arm.OrderBy) > 0 }) {
+	if len(q.OrderBy) == 0 && !q.Partial && slices.ContainsFunc(in.arms, func(arm *Query) bool { return len(arm.OrderBy) > 0 && !arm.picks() }) {
 		in.refusal = "there is an ORDER BY that chunks would not keep; move it to the outer query"
 		return
 	}

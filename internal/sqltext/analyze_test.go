@@ -155,19 +155,19 @@ var verdicts = map[string]string{
 		p    SELECT (a).* FROM t
 		p    SELECT (t.*) FROM t
 		p    SELECT t.* x FROM t`,
-	"DISTINCT ON compares": `p SELECT DISTINCT ON (a) * FROM t`,
-	"TABLESAMPLE":          `pms SELECT * FROM t TABLESAMPLE SYSTEM (1)`,
-	"FOR SYSTEM_TIME":      `ms SELECT * FROM t FOR SYSTEM_TIME ALL`,
-	"PIVOT reshapes":       `s SELECT * FROM t PIVOT (sum(a) FOR b IN ([x])) p`,
-	"FOR JSON":             `s SELECT * FROM t FOR JSON AUTO`,
-	"SQL_CALC_FOUND_ROWS":  `m SELECT SQL_CALC_FOUND_ROWS * FROM t`,
-	"SET_VAR":              `m SELECT /*+ SET_VAR(sql_select_limit = 1) */ * FROM t`,
-	"ROWNUM":               `m SELECT * FROM t WHERE rownum() < 3`,
-	"executable comment":   `m SELECT /*M!100000 DISTINCT */ a FROM t`,
-	"two spellings":        `ms WITH T AS (SELECT 1 a) SELECT * FROM t`,
-	"group of joins":       `p SELECT * FROM (t JOIN u ON true) j`,
-	"not UTF-8":            "pmls SELECT '\xff' FROM t\npmls SELECT 1 FROM t\x00",
-	"not a known one":      `x SELECT 'into' FROM t -- update`,
+	"DISTINCT ON keeps":   `p SELECT DISTINCT ON (a) * FROM t`,
+	"TABLESAMPLE":         `pms SELECT * FROM t TABLESAMPLE SYSTEM (1)`,
+	"FOR SYSTEM_TIME":     `ms SELECT * FROM t FOR SYSTEM_TIME ALL`,
+	"PIVOT reshapes":      `s SELECT * FROM t PIVOT (sum(a) FOR b IN ([x])) p`,
+	"FOR JSON":            `s SELECT * FROM t FOR JSON AUTO`,
+	"SQL_CALC_FOUND_ROWS": `m SELECT SQL_CALC_FOUND_ROWS * FROM t`,
+	"SET_VAR":             `m SELECT /*+ SET_VAR(sql_select_limit = 1) */ * FROM t`,
+	"ROWNUM":              `m SELECT * FROM t WHERE rownum() < 3`,
+	"executable comment":  `m SELECT /*M!100000 DISTINCT */ a FROM t`,
+	"two spellings":       `ms WITH T AS (SELECT 1 a) SELECT * FROM t`,
+	"group of joins":      `p SELECT * FROM (t JOIN u ON true) j`,
+	"not UTF-8":           "pmls SELECT '\xff' FROM t\npmls SELECT 1 FROM t\x00",
+	"not a known one":     `x SELECT 'into' FROM t -- update`,
 }
 
 func TestVerdicts(t *testing.T) {

@@ -200,7 +200,13 @@ func (p *parser) source(lo, hi int, lateral bool, s *scope) int {
 	if end = p.tableHints(p.alias(end, hi, &src), hi); end > hi {
 		return lo
 	}
-	src.Span = p.span(lo, end)
+	if src.Span = p.span(lo, end); src.Inner != nil && src.Ref.Empty() {
+		src.Alias.Name = "the derived table"
+		// A column may be named after the text of its subquery.
+		if s.place != placeExpression && !p.inList {
+			p.stmt.Unnamed = append(p.stmt.Unnamed, src.Span.End)
+		}
+	}
 	p.addSource(src, s)
 	return end
 }

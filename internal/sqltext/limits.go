@@ -19,6 +19,9 @@ func (p *parser) limit(c part, s *scope) {
 			return c.hi + 1
 		}
 		*into = p.span(i, i+1)
+		if p.at(i+1) == "::" && integerTypes[p.at(i+2)] {
+			i += 2
+		}
 		return p.past(p.past(i+1, "rows"), "row")
 	}
 	i := c.keyword
@@ -26,6 +29,8 @@ func (p *parser) limit(c part, s *scope) {
 		switch w := p.at(i); {
 		case w == "limit" && p.at(i+2) == ",":
 			i = value(value(i+1, &l.Skip)+1, &l.Count)
+		case w == "limit" && p.pastNoLimit(i+1) > i+1:
+			i = p.pastNoLimit(i + 1)
 		case w == "limit":
 			i = value(i+1, &l.Count)
 		case w == "offset":
@@ -40,4 +45,19 @@ func (p *parser) limit(c part, s *scope) {
 		p.refuse("LIMIT, OFFSET or FETCH has more than a number or an argument; write LIMIT n OFFSET m")
 	}
 	p.sel.Limit = l
+}
+
+var integerTypes = set(`int integer bigint int4 int8`)
+
+// pastNoLimit skips the count that stands for all rows, which ORMs write before an OFFSET.
+func (p *parser) pastNoLimit(i int) int {
+	switch {
+	case p.is(Postgres):
+		return p.past(i, "all")
+	case p.is(SQLite) && p.at(i) == "-" && p.kind(i+1) == kindNumber && p.written(i+1) == "1":
+		return i + 2
+	case p.is(MySQL) && p.kind(i) == kindNumber && p.written(i) == "18446744073709551615":
+		return i + 1
+	}
+	return i
 }

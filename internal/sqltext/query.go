@@ -190,7 +190,7 @@ func (p *parser) head(lo, hi int, s *scope) int {
 			}
 		case w == "all", p.is(MySQL) && selectModifiers[w]:
 		case w == "distinct" && p.reads(i+1, "on", "("):
-			p.picksRows("DISTINCT ON", "compares rows of different chunks; use GROUP BY with the key, or drop rows after reading", s)
+			p.distinctOn(i+2, s)
 			p.expressions(i+2, p.next(i+2), s)
 			return p.next(i + 2)
 		case w == "distinct", w == "distinctrow" && p.is(MySQL):

@@ -81,7 +81,9 @@ type Statement struct {
 	TableUses []int
 	// Clocks are the uses of the statement's clock. A view's are refused.
 	Clocks []Clock
-	// Fickle has the start of each derived table, CTE or view whose windows depend on how ties fall.
+	// Unnamed has the end of each derived table that has no alias, and could be given one unseen.
+	Unnamed []int
+	// Fickle has the start of each derived table, CTE or view whose windows or DISTINCT ON depend on how ties fall.
 	// Two runs of one may differ, so each of its partitions must be read by only one chunk.
 	Fickle []int
 	// Assumed are the distinct calls, at any depth, that were taken for built-ins or columns.
@@ -165,7 +167,7 @@ type Source struct {
 	Table Name
 	// Ref is the text that qualifies its columns: the alias, or else the name as written.
 	Ref Span
-	// Alias is the alias, or else the last part of the name.
+	// Alias is the alias, or else the last part of the name. A derived table with neither has words for a message.
 	Alias Ident
 	// Only is PostgreSQL's ONLY.
 	Only bool

@@ -2,8 +2,28 @@ package sqltext
 
 import "slices"
 
-// Window is the window of a function in the select list or ORDER BY.
-type Window struct{ PartitionBy []Term }
+// Window is the window of a function in the select list or ORDER BY, or else a DISTINCT ON, which
+// Picks one row of each partition.
+type Window struct {
+	PartitionBy []Term
+	Picks       bool
+}
+
+// distinctOn reads the DISTINCT ON whose parenthesis is at i.
+func (p *parser) distinctOn(i int, s *scope) {
+	switch {
+	case !s.ordered || p.partial || s.place == placeDerived && p.policy:
+		p.picksRows("DISTINCT ON", "keeps whichever row comes first; add an ORDER BY that starts with its columns", s)
+	case s.place == placeTop:
+		w := Window{Picks: true}
+		for lo, hi := range p.entries(p.inside(i)) {
+			w.PartitionBy = append(w.PartitionBy, p.term(lo, hi))
+		}
+		p.sel.Windows = append(p.sel.Windows, w)
+	case s.place == placeDerived:
+		p.dependsOnOrder(i, s)
+	}
+}
 
 // window adds to sel the window that follows the OVER at i.
 func (p *parser) window(i int, s *scope) {
