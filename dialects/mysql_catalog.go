@@ -15,7 +15,7 @@ type mysqlCatalog struct{}
 
 const mysqlFacts = `SELECT VERSION() AS version, @@sql_mode AS mode, @@sql_select_limit < 18446744073709551615 AS limited,
   @@max_sort_length AS sorted,  IF(@@time_zone = 'SYSTEM', @@system_time_zone, @@time_zone) AS zone,
-  t.engine, t.table_type, t.table_rows, t.avg_row_length
+  t.engine, t.table_type, t.table_rows, t.avg_row_length, ` + mysqlServer + `
 FROM (SELECT 1) one LEFT JOIN (SELECT engine, table_type, table_rows, avg_row_length FROM information_schema.tables
   WHERE table_schema = COALESCE(NULLIF(?, ''), DATABASE()) AND table_name = ? LIMIT 1) t ON TRUE`
 
@@ -46,6 +46,8 @@ func (m mysqlCatalog) Describe(ctx context.Context, c dialect.Conn, name sqltext
 		table.Columns[len(table.Columns)-1].Hidden = strings.Contains(column["extra"], "INVISIBLE")
 		table.Width += t.width()
 	}
+	table.Variant = mysqlVariant(facts)
+	defer narrowTable(table)
 	if table.Rows > 0 {
 		table.Width = int(facts.Number("avg_row_length"))
 	}

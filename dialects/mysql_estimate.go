@@ -13,6 +13,8 @@ func (mysqlCatalog) Estimate(ctx context.Context, c dialect.Conn, query dialect.
 	steps, err := dialect.Records(ctx, c, "EXPLAIN FORMAT=TRADITIONAL "+query.Text, query.Args...)
 	if err != nil || len(steps) == 0 {
 		return dialect.Estimate{}, err
+	} else if _, ok := steps[0]["rows"]; !ok {
+		return dialect.Estimate{}, nil // TiDB has columns of its own
 	}
 	estimate := dialect.Estimate{Known: true}
 	top, loops := steps[0]["id"], map[string]float64{}

@@ -69,6 +69,7 @@ var postgres = &dialect.Spec{
 		Key:              postgresMark,
 		Clock:            "SELECT extract(epoch FROM clock_timestamp())::float8, extract(timezone FROM clock_timestamp())::float8",
 		OpenTransactions: postgresTransactions,
+		Replay:           postgresReplay,
 		Feed:             postgresFeed,
 	},
 	Transient:   postgresTransient,

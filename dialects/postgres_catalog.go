@@ -6,12 +6,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/splitsql/splitsql/internal/dialect"
 	"github.com/splitsql/splitsql/internal/sqltext"
 )
 
-type postgresCatalog struct{}
+// postgresCatalog is sizeless where pg_relation_size may not be called.
+type postgresCatalog struct{ sizeless bool }
 
 // postgresBase names the type t, or the type b under it if t is a domain. An enum under a domain
 // has no operators. Neither has a citext outside the search path: it would compare as text, yet
@@ -27,6 +29,7 @@ const postgresBase = `(SELECT CASE
 // rows of unnest than of generate_series, which keeps the query clear of the cost that starts JIT.
 const postgresDescribe = `SELECT json_build_object(
   'kind', c.relkind::text,
+  'server', ` + postgresServer + `,
   'private', c.relpersistence = 't',
   'guarded', c.relrowsecurity,
   'inherited', c.relkind <> 'p' AND EXISTS (SELECT FROM pg_catalog.pg_inherits WHERE inhparent = c.oid),
@@ -70,7 +73,7 @@ WHERE c.oid = to_regclass($1::text)`
 
 func (p postgresCatalog) Describe(ctx context.Context, c dialect.Conn, name sqltext.Name) (*dialect.Table, error) {
 	var found struct {
-		Kind, Definition            string
+		Kind, Definition, Server    string
 		Private, Guarded, Inherited bool
 		Rows                        float64
 		Columns                     []postgresColumn
@@ -79,7 +82,11 @@ func (p postgresCatalog) Describe(ctx context.Context, c dialect.Conn, name sqlt
 			Columns         []dialect.IndexColumn
 		}
 	}
-	err := scanJSON(ctx, c, dialect.Statement{Text: postgresDescribe, Args: []any{postgresGrammar.QuoteName(name)}}, &found)
+	query := postgresDescribe
+	if p.sizeless {
+		query = strings.Replace(query, "pg_relation_size(part.oid)", "part.relpages * 8192.0", 1)
+	}
+	err := scanJSON(ctx, c, dialect.Statement{Text: query, Args: []any{postgresGrammar.QuoteName(name)}}, &found)
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil, dialect.ErrNoTable
 	} else if err != nil {
@@ -87,7 +94,7 @@ func (p postgresCatalog) Describe(ctx context.Context, c dialect.Conn, name sqlt
 	}
 	table := &dialect.Table{
 		View: found.Kind == "v", Definition: found.Definition, Unversioned: found.Kind == "f",
-		Private: found.Private, Guarded: found.Guarded, Inherited: found.Inherited, Rows: found.Rows,
+		Private: found.Private, Guarded: found.Guarded, Inherited: found.Inherited, Rows: found.Rows, Variant: postgresAlikes[found.Server],
 	}
 	for _, column := range found.Columns {
 		table.Columns = append(table.Columns, column.column())

@@ -104,6 +104,11 @@ func (d *display) doubtIn(place string, doubts tabular.Doubts) {
 		d.warnf("%scolumn %q is a decimal with no precision that Parquet holds, so it is written as strings; "+
 			"for numbers, give --type %s with the digits that it needs, or --type %s", place, name, shellWord(name+"=decimal(38,2)"), shellWord(name+"=float64"))
 	}
+	for _, c := range doubts.Times {
+		d.warnf("%scolumn %q has more digits or years than a Parquet timestamp holds, so it is written as strings; "+
+			"give --type %s if it has no seventh digit, or --type %s if it lies between 1678 and 2262",
+			place, c.Name, shellWord(c.Name+"="+c.TypeName()), shellWord(c.Name+"="+c.TypeName()+"(9)"))
+	}
 	if len(doubts.Guessed) > 0 {
 		d.infof("%sThese types are guessed from the values, and --type COLUMN=TYPE sets another: %s.", place, strings.Join(doubts.Guessed, ", "))
 	}

@@ -20,6 +20,9 @@ type Marks struct {
 	Shown func(column Column, key, given any) any
 	// OpenTransactions lists other sessions' transactions. It is nil if they cannot be seen reliably.
 	OpenTransactions func(ctx context.Context, c Conn) ([]Transaction, error)
+	// Replay returns the numbers of the oldest transaction that a standby knows to be open on its
+	// primary, and of the first that it has not heard of. They are 0 on a primary. It may be nil.
+	Replay func(ctx context.Context, c Conn) (oldest, next uint64, err error)
 	// Feed looks at a column of a table, or at every column behind a table or view if column is empty. It may be nil.
 	Feed func(ctx context.Context, c Conn, table sqltext.Name, column string) (Feed, error)
 }

@@ -34,6 +34,8 @@ type Table struct {
 	Width int
 	// Obstacle says why no query on it can be split in this session, or is empty.
 	Obstacle string
+	// Variant is nil unless its server can do less with it than the dialect describes.
+	Variant *Variant
 }
 
 // Column is a column of a table.

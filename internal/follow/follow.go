@@ -118,13 +118,20 @@ func (f *follower) prepare(ctx context.Context, from *checkpoint.State, checking
 	call, mark := *f.call, f.mark
 	mark.Checking = checking
 	call.Request.From, call.Request.Window = from, &mark
-	return call.Prepare(ctx)
+	p, err := call.Prepare(ctx)
+	f.spec, f.call.Request.Spec = call.Request.Spec, call.Request.Spec // the server may have turned out to be a variant
+	return p, err
 }
 
 func (f *follower) adopt(plan *planner.Plan) {
 	f.mark, f.plan, f.query = *plan.Window, plan.Summary, plan.Query
 	for _, caveat := range f.mark.Caveats {
 		f.sayOnce(slog.LevelWarn, caveat)
+	}
+	for _, variant := range f.spec.Variants {
+		if variant.Caveat != "" {
+			f.sayOnce(slog.LevelWarn, variant.Caveat)
+		}
 	}
 	if f.columns == nil {
 		f.columns = plan.Columns

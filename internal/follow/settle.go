@@ -8,6 +8,9 @@ import (
 	"github.com/splitsql/splitsql/internal/dialect"
 )
 
+// longestPause lies between two looks at the open transactions.
+const longestPause = 250 * time.Millisecond
+
 // settle waits for Lag, and then for the transactions that are open, any of which may hold a row
 // of the window. One of those may become a prepared transaction, so they are looked at last.
 func (f *follower) settle(h *horizon) error {
@@ -17,11 +20,14 @@ func (f *follower) settle(h *horizon) error {
 	if err := f.outwait(false); err != nil {
 		return err
 	}
-	return f.outwait(true)
+	if err := f.outwait(true); err != nil {
+		return err
+	}
+	return f.outwaitReplay()
 }
 
 func (f *follower) outwait(prepared bool) error {
-	const longestPause, logEvery = 250 * time.Millisecond, 30 * time.Second
+	const logEvery = 30 * time.Second
 	var waiting []dialect.Transaction
 	var logged time.Time
 	for pause := time.Duration(0); ; {

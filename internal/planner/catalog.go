@@ -44,6 +44,8 @@ func (p *planner) describeTables(ctx context.Context, statement *sqltext.Stateme
 			return rewrite.Refuse("%s is not a table or view that the catalog knows", name)
 		} else if err != nil {
 			return err
+		} else if err := p.admitVariant(table.Variant); err != nil {
+			return err
 		}
 		p.tables[p.req.Spec.QuoteName(name)], p.relations[table] = table, &rewrite.Relation{Table: table, Uses: statement.TableUses[i]}
 		p.plan.Needs.Private = p.plan.Needs.Private || table.Private
@@ -94,7 +96,7 @@ func (p *planner) inspectView(ctx context.Context, name sqltext.Name, definition
 	}
 	// An account may be granted a view, and know nothing of the tables behind it.
 	err := p.db.Attempt(ctx, func() error { return p.describeTables(ctx, view) })
-	if err == nil || rewrite.IsRefusal(err) || p.req.Spec.IsTransient(err) || ctx.Err() != nil {
+	if err == nil || rewrite.IsRefusal(err) || errors.As(err, new(*dialect.Variant)) || p.req.Spec.IsTransient(err) || ctx.Err() != nil {
 		return err
 	}
 	p.plan.Needs.Hidden, p.relations[p.table(name)].Definition = true, nil

@@ -18,8 +18,11 @@ import (
 // fewToPage is the rows of a LIMIT under which a query is not worth a question to the database.
 const fewToPage = 10_000
 
-// admitShape refuses a UNION ALL or a LIMIT for what the call alone shows.
+// admitShape refuses a server, a UNION ALL or a LIMIT for what the call alone shows.
 func (p *planner) admitShape(context.Context) error {
+	if err := p.admitServer(); err != nil {
+		return err
+	}
 	r, what := p.req, "UNION ALL"
 	if p.query.Limited() {
 		what = "LIMIT or OFFSET"

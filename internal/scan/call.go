@@ -30,6 +30,7 @@ type Reader struct {
 	// invalid is what is wrong with the arguments of NewReader.
 	invalid  error
 	detected atomic.Pointer[detect.Driver]
+	identity atomic.Pointer[identity]
 }
 
 // NewReader does no I/O. Bad options fail the first call.
@@ -77,6 +78,7 @@ type Call struct {
 	// Run runs the query if it is not split. If it is nil, the pool does.
 	Run plain.Runner
 
+	reader *Reader
 	// given is valid only until the caller's call returns, and Request has a copy.
 	given []any
 	// tap is nil unless the driver is one.
@@ -104,7 +106,7 @@ func (r *Reader) NewCall(ctx context.Context, pool *sql.DB, query string, args [
 	}
 	// The caller may reuse its buffers once the call returns.
 	kept, o := fingerprint.Copy(args), &r.opts
-	c := &Call{Pool: pool, Workers: o.Workers, Retries: o.Retries, Memory: o.Memory, given: args, Request: planner.Request{
+	c := &Call{Pool: pool, Workers: o.Workers, Retries: o.Retries, Memory: o.Memory, reader: r, given: args, Request: planner.Request{
 		Spec: driver.Spec, Mock: driver.Mock, Text: query, Args: kept,
 		Key: o.Key, ChunkRows: o.ChunkRows, MustSplit: o.MustSplit, Guarantee: o.Guarantee, Snapshot: o.Snapshot, Logger: o.Logger,
 		Announce: o.Announce, Keyed: o.ChunkRows > 0,
@@ -128,6 +130,9 @@ func (r *Reader) NewCall(ctx context.Context, pool *sql.DB, query string, args [
 	})
 	if c.tap, _ = pool.Driver().(Tap); c.tap != nil {
 		c.tap.TapCall(c)
+	}
+	if o.Snapshot == session.Required {
+		return c, c.identify(ctx)
 	}
 	return c, nil
 }

@@ -35,7 +35,9 @@ func (c *Call) Prepare(ctx context.Context) (*Prepared, error) {
 		}
 		return err
 	})
-	if errors.Is(err, fault.ErrResultChanged) {
+	if c.narrow(ctx, err) {
+		return c.prepareNarrowed(ctx)
+	} else if errors.Is(err, fault.ErrResultChanged) {
 		return nil, err
 	} else if err != nil {
 		if p.Plan, err = planner.Whole(ctx, r, p.Plan, err); err != nil {
@@ -67,6 +69,9 @@ func (p *Prepared) secure(ctx context.Context) error {
 	p.call.past.Store(established)
 	workers, limit := p.sessions.Workers()
 	plan.Settle(workers, limit, p.sessions.Shared() && p.sessions.Gap() == "")
+	for _, variant := range r.Spec.Variants {
+		plan.Reason += "; " + variant.Note
+	}
 	r.Announce(ctx, plan.Summary)
 	return nil
 }

@@ -19,6 +19,8 @@ type ReadTx struct {
 	pool   *sql.DB
 	// moment is nil on a mock, which gets exactly the caller's queries.
 	moment *session.Moment
+	// spec is the dialect that the moment was taken under.
+	spec *dialect.Spec
 }
 
 // BeginRead fixes one moment of the named tables.
@@ -37,9 +39,20 @@ func (r *Reader) BeginRead(ctx context.Context, pool *sql.DB, tables []string) (
 			return nil, fault.Misuse("BeginRead: %v", err)
 		}
 	}
-	if tx.moment, err = session.BeginMoment(ctx, c.Sessions(), names); err != nil {
+	if err := c.identify(ctx); err != nil {
 		return nil, err
 	}
+	for _, v := range c.Request.Spec.AllVariants() {
+		if v.Whole {
+			return nil, fmt.Errorf("%w: %s; use a transaction of the pool", fault.ErrNoSnapshot, v.Note)
+		}
+	}
+	for tx.moment == nil {
+		if tx.moment, err = session.BeginMoment(ctx, c.Sessions(), names); err != nil && !c.narrow(ctx, err) {
+			return nil, err
+		}
+	}
+	tx.spec = c.Request.Spec
 	c.loan = tx.moment.Lend(ctx, nil, false)
 	if err := tx.cover(ctx, c, names); err != nil {
 		tx.Close()
@@ -56,6 +69,7 @@ func (tx *ReadTx) Open(ctx context.Context, query string, args []any) (*cursor.C
 	} else if tx.moment == nil {
 		return c.Open(ctx)
 	}
+	c.Request.Spec = tx.spec
 	over := tx.moment.Context()
 	if over.Err() != nil {
 		return nil, fault.Cause(over)
@@ -90,7 +104,7 @@ func (tx *ReadTx) cover(ctx context.Context, c *Call, tables []sqltext.Name) err
 				continue // the query will say so
 			case err != nil:
 				return err
-			case table.Unversioned:
+			case table.Unversioned, table.Variant != nil && table.Variant.NoSnapshot:
 				return fmt.Errorf("%w: %s has no snapshots; read it outside the ReadTx", fault.ErrNoSnapshot, name)
 			case table.Private && !tx.moment.Private():
 				return fmt.Errorf("%w: only one connection can see %s; read it outside the ReadTx", fault.ErrNoSnapshot, name)
@@ -103,10 +117,14 @@ func (tx *ReadTx) cover(ctx context.Context, c *Call, tables []sqltext.Name) err
 		}
 		return nil
 	}
-	return c.OnConnection(ctx, nil, func(conn dialect.Conn) error {
+	err := c.OnConnection(ctx, nil, func(conn dialect.Conn) error {
 		clear(seen)
 		return visit(conn, tables)
 	})
+	if c.narrow(ctx, err) {
+		return tx.cover(ctx, c, tables)
+	}
+	return err
 }
 
 // Close ends the cursors that are open, and gives the connections back.

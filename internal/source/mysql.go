@@ -142,6 +142,11 @@ func newMySQLConn(ctx context.Context, conn fullConn) (driver.Conn, error) {
 		return nil, errDriverChanged
 	}
 	_, err := conn.ExecContext(ctx, "SET SESSION TRANSACTION READ ONLY", nil)
+	// TiDB has no such sessions, and no stored function that could write behind a SELECT.
+	const unsupported = 1235
+	if isMySQLError(err, unsupported) && strings.Contains(strings.ToLower(err.Error()), "tidb") {
+		err = nil
+	}
 	return mysqlConn{conn, checker}, err
 }
 

@@ -1,9 +1,15 @@
 package alikes
 
 import (
+	"context"
 	"database/sql"
+	"errors"
+	"io"
+	"log/slog"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
 	"github.com/splitsql/splitsql"
 	"github.com/splitsql/splitsql/internal/testdb"
@@ -50,4 +56,77 @@ func scattered(t *testing.T) *testdb.DB {
 func replace(t *testing.T, db *testdb.DB, signature, body string) {
 	t.Helper()
 	db.Exec(t, "CREATE OR REPLACE FUNCTION pg_catalog."+signature+" LANGUAGE plpgsql AS $$ BEGIN "+body+"; END $$")
+}
+
+func long(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("starts servers")
+	}
+	t.Parallel()
+}
+
+// refusesSnapshot tries every way to ask for one.
+func refusesSnapshot(t *testing.T, pool *sql.DB, server string) {
+	t.Helper()
+	required := splitsql.Wrap(pool, splitsql.Options{Snapshot: splitsql.SnapshotRequired})
+	_, split := required.ParallelQuery(t.Context(), everything)
+	_, whole := required.ParallelQuery(t.Context(), "SELECT 1 FROM items LIMIT 1")
+	_, splits := required.QuerySplits(t.Context(), splitsql.Checkpoint{}, func(context.Context, int64) (splitsql.Split, error) { return splitsql.Split{}, io.EOF })
+	_, tx := splitsql.Wrap(pool, splitsql.Options{}).BeginRead(t.Context(), "items")
+	for _, err := range []error{split, whole, splits, tx} {
+		if !errors.Is(err, splitsql.ErrNoSnapshot) || !strings.Contains(err.Error(), server) {
+			t.Errorf("got %v, want ErrNoSnapshot with the name %s", err, server)
+		}
+	}
+}
+
+// readTx compares a scan of the items in a ReadTx with the plain query, and returns its plan.
+func readTx(t *testing.T, db *testdb.DB, pool *sql.DB) splitsql.Plan {
+	t.Helper()
+	tx, err := splitsql.Wrap(pool, splitsql.Options{MustSplit: true, Workers: 3}).BeginRead(t.Context(), "items")
+	must(t, err)
+	defer tx.Close()
+	cursor, err := tx.ParallelQuery(t.Context(), everything)
+	must(t, err)
+	defer cursor.Close()
+	testdb.SameRows(t, db.Rows(t, everything), testdb.Collect(t, cursor))
+	return cursor.Plan()
+}
+
+// logBuffer is safe for concurrent use.
+type logBuffer struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (b *logBuffer) Write(p []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.text.Write(p)
+}
+
+func (b *logBuffer) count(part string) int {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return strings.Count(b.text.String(), part)
+}
+
+func (b *logBuffer) logger() *slog.Logger { return slog.New(slog.NewTextHandler(b, nil)) }
+
+// warnsOnce follows the items for two windows.
+func warnsOnce(t *testing.T, db *testdb.DB, pool *sql.DB, caveat string) {
+	t.Helper()
+	var log logBuffer
+	mark := splitsql.Watermark{Column: "id", After: db.Int(t, "SELECT max(id) - 1 FROM items"), Lag: time.Millisecond, Poll: time.Millisecond}
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	cursor, err := splitsql.Wrap(pool, splitsql.Options{Logger: log.logger()}).Follow(ctx, splitsql.Checkpoint{}, mark, "SELECT id FROM items")
+	must(t, err)
+	defer cursor.Close()
+	first := cursor.Next()
+	db.Exec(t, "UPDATE items SET id = 1000000 WHERE id = 1")
+	if !first || !cursor.Next() || log.count(caveat) != 1 {
+		t.Errorf("%q was logged %d times; the cursor's error is %v", caveat, log.count(caveat), cursor.Err())
+	}
 }

@@ -1,0 +1,110 @@
+package alikes
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"strings"
+	"testing"
+
+	"github.com/go-sql-driver/mysql"
+
+	"github.com/splitsql/splitsql"
+	"github.com/splitsql/splitsql/internal/testdb"
+)
+
+// imitation is a connector to MySQL that rewrites each statement.
+type imitation struct {
+	driver.Connector
+	rewrite func(string) string
+}
+
+// imitate returns a pool whose statements have each old part replaced by the new one after it.
+func imitate(t *testing.T, db *testdb.DB, oldNew ...string) *sql.DB {
+	t.Helper()
+	connector, err := mysql.MySQLDriver{}.OpenConnector(db.DSN())
+	must(t, err)
+	// No lock would hold off the writers there, so taking one must fail the test.
+	rewrite := strings.NewReplacer(oldNew...).Replace
+	pool := sql.OpenDB(imitation{connector, func(text string) string {
+		if strings.HasPrefix(text, "LOCK TABLES") {
+			t.Errorf("a lock was taken: %s", text)
+		}
+		return rewrite(text)
+	}})
+	t.Cleanup(func() { must(t, pool.Close()) })
+	return pool
+}
+
+func (m imitation) Connect(ctx context.Context) (driver.Conn, error) {
+	conn, err := m.Connector.Connect(ctx)
+	return imitated{conn, m.rewrite}, err
+}
+
+type imitated struct {
+	driver.Conn
+	rewrite func(string) string
+}
+
+func (c imitated) Prepare(text string) (driver.Stmt, error) { return c.Conn.Prepare(c.rewrite(text)) }
+
+func (c imitated) ExecContext(ctx context.Context, text string, args []driver.NamedValue) (driver.Result, error) {
+	return c.Conn.(driver.ExecerContext).ExecContext(ctx, c.rewrite(text), args)
+}
+
+func (c imitated) QueryContext(ctx context.Context, text string, args []driver.NamedValue) (driver.Rows, error) {
+	return c.Conn.(driver.QueryerContext).QueryContext(ctx, c.rewrite(text), args)
+}
+
+func numbered(t *testing.T) *testdb.DB {
+	t.Helper()
+	t.Parallel()
+	db := testdb.New(t, testdb.MySQL)
+	db.Numbered(t, "items", 1000)
+	return db
+}
+
+func readsAlone(t *testing.T, db *testdb.DB, pool *sql.DB, server string) {
+	t.Helper()
+	for _, plan := range []splitsql.Plan{read(t, db, pool, required), readTx(t, db, pool)} {
+		if wantPlan(t, plan, splitsql.ByKey, true, server); plan.Workers != 1 {
+			t.Errorf("%d workers share a snapshot", plan.Workers)
+		}
+	}
+}
+
+func TestTiDB(t *testing.T) {
+	db := numbered(t)
+	pool := imitate(t, db, "@@version AS", "'8.0.11-TiDB-v8.5.0' AS", "READ ONLY", "is not supported", "EXPLAIN FORMAT=TRADITIONAL", "EXPLAIN FORMAT=TREE")
+	wantPlan(t, read(t, db, pool, mustSplit), splitsql.ByKey, false, "TiDB")
+	readsAlone(t, db, pool, "TiDB")
+	wantPlan(t, read(t, db, pool, splitsql.Options{ChunkRows: 100, Key: []string{"note"}}), splitsql.Single, true, "TiDB")
+
+	// An EXPLAIN of another form must not pass for an estimate of no rows.
+	plan, err := splitsql.Wrap(pool, splitsql.Options{}).Explain(t.Context(), everything)
+	if must(t, err); plan.EstimatedRows < 500 {
+		t.Errorf("%+v", plan)
+	}
+	warnsOnce(t, db, pool, "AUTO_ID_CACHE")
+}
+
+func TestVitess(t *testing.T) {
+	db := numbered(t)
+	pool := imitate(t, db, "@@version AS", "'8.0.40-Vitess' AS")
+	plan := read(t, db, pool, mustSplit)
+	if wantPlan(t, plan, splitsql.ByKey, false, "Vitess"); plan.Unique {
+		t.Error("a key is unique only within a shard")
+	}
+	refusesSnapshot(t, pool, "Vitess")
+	warnsOnce(t, db, pool, "on Vitess")
+}
+
+func TestAuroraReader(t *testing.T) {
+	db := numbered(t)
+	readsAlone(t, db, imitate(t, db, "@@innodb_read_only", "1"), "Aurora")
+}
+
+func TestXtraDBCluster(t *testing.T) {
+	db := numbered(t)
+	readsAlone(t, db, imitate(t, db, "@@version_comment", "'Percona XtraDB Cluster (GPL)'"), "Galera")
+}

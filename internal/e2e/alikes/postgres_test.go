@@ -1,0 +1,134 @@
+package alikes
+
+import (
+	"errors"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/splitsql/splitsql"
+	"github.com/splitsql/splitsql/internal/testdb"
+)
+
+var (
+	mustSplit = splitsql.Options{MustSplit: true}
+	required  = splitsql.Options{MustSplit: true, Workers: 3, Snapshot: splitsql.SnapshotRequired}
+)
+
+// install makes the catalog list an extension.
+func install(t *testing.T, db *testdb.DB, name string) {
+	t.Helper()
+	db.Exec(t, "INSERT INTO pg_extension (oid, extname, extowner, extnamespace, extrelocatable, extversion) VALUES (4000000000, $1, 10, 11, false, '1')", name)
+}
+
+func TestCitus(t *testing.T) {
+	t.Parallel()
+	db := scattered(t)
+	install(t, db, "citus")
+	wantPlan(t, read(t, db, db.Pool, required), splitsql.ByPage, true, "by page")
+
+	db.Exec(t, "INSERT INTO pg_depend VALUES ('pg_class'::regclass, 'items'::regclass, 0, 'pg_extension'::regclass, 4000000000, 0, 'n')")
+	understate(t, db, 1)
+	plan := read(t, db, db.Pool, mustSplit)
+	if wantPlan(t, plan, splitsql.ByKey, false, "Citus"); !strings.Contains(plan.SQL, "LIMIT $") {
+		t.Errorf("Citus rejects a subquery in LIMIT: %s", plan.SQL)
+	}
+	refusesSnapshot(t, db.Pool, "Citus")
+
+	db.Exec(t, "CREATE VIEW all_items AS "+everything+"; CREATE TABLE local AS "+everything)
+	for query, snapshot := range map[string]bool{"SELECT * FROM all_items": false, "SELECT * FROM local": true} {
+		plan, err := splitsql.Wrap(db.Pool, splitsql.Options{MustSplit: true, Key: []string{"id"}}).Explain(t.Context(), query)
+		must(t, err)
+		wantPlan(t, plan, splitsql.ByKey, snapshot, "")
+	}
+	warnsOnce(t, db, db.Pool, "on Citus")
+}
+
+func TestTimescale(t *testing.T) {
+	t.Parallel()
+	db := scattered(t)
+	install(t, db, "timescaledb")
+	wantPlan(t, read(t, db, db.Pool, mustSplit), splitsql.ByPage, true, "by page")
+	db.Exec(t, "CREATE TABLE chunk (PRIMARY KEY (id)) INHERITS (items); INSERT INTO chunk SELECT id + 3000, pad FROM items")
+	wantPlan(t, read(t, db, db.Pool, required), splitsql.ByKey, true, "TimescaleDB")
+	wantPlan(t, readTx(t, db, db.Pool), splitsql.ByKey, true, "TimescaleDB")
+}
+
+func TestAurora(t *testing.T) {
+	t.Parallel()
+	db := scattered(t)
+	replace(t, db, "aurora_version() RETURNS text", "RETURN '15.4.0'")
+	wantPlan(t, read(t, db, db.Pool, mustSplit), splitsql.ByPage, true, "by page")
+	db.Exec(t, "ALTER FUNCTION pg_control_checkpoint() RENAME TO withheld")
+	replace(t, db, "pg_control_checkpoint(OUT timeline_id int)", "RAISE feature_not_supported USING MESSAGE = 'Function pg_control_checkpoint() is currently not supported for Aurora'")
+	wantPlan(t, read(t, db, db.Pool, required), splitsql.ByKey, true, "Aurora withholds pg_control_checkpoint")
+	wantPlan(t, readTx(t, db, db.Pool), splitsql.ByKey, true, "")
+}
+
+func TestWithheldFunctionCostsOnlyItsFeature(t *testing.T) {
+	t.Parallel()
+	db := scattered(t)
+	// A session may take a built-in role, and that leaves nothing behind on the server.
+	reader := db.Open(t, "role=pg_read_all_data")
+	for function, snapshot := range map[string]bool{
+		"pg_relation_size(regclass)": true, "pg_control_system()": true, "pg_control_checkpoint()": true, "pg_current_snapshot()": true,
+		"pg_export_snapshot()": false, "pg_relation_filenode(regclass)": false, "pg_lock_status()": false,
+	} {
+		name, arguments, _ := strings.Cut(function, "(")
+		for way, change := range map[string][2]string{
+			"forbidden": {"REVOKE EXECUTE ON FUNCTION " + function + " FROM PUBLIC", "GRANT EXECUTE ON FUNCTION " + function + " TO PUBLIC"},
+			"missing":   {"ALTER FUNCTION " + function + " RENAME TO withheld", "ALTER FUNCTION withheld(" + arguments + " RENAME TO " + name},
+		} {
+			if way == "missing" && name == "pg_lock_status" {
+				continue // pg_locks calls it by its number
+			}
+			t.Run(name+"/"+way, func(t *testing.T) {
+				db.Exec(t, change[0])
+				defer db.Exec(t, change[1])
+				wantPlan(t, read(t, db, reader, mustSplit), splitsql.ByKey, snapshot, "")
+				wantPlan(t, read(t, db, reader, required), splitsql.ByKey, true, "")
+				wantPlan(t, readTx(t, db, reader), splitsql.ByKey, true, "")
+			})
+		}
+	}
+}
+
+func runsWholeOnCockroach(t *testing.T, db *testdb.DB) {
+	t.Helper()
+	for _, snapshot := range []splitsql.Snapshot{splitsql.SnapshotAuto, splitsql.SnapshotOff, splitsql.SnapshotRequired} {
+		wantPlan(t, read(t, db, db.Pool, splitsql.Options{ChunkRows: 100, Snapshot: snapshot}), splitsql.Single, true, "CockroachDB")
+	}
+	wrapped := splitsql.Wrap(db.Pool, mustSplit)
+	_, split := wrapped.ParallelQuery(t.Context(), everything)
+	_, follow := wrapped.Follow(t.Context(), splitsql.Checkpoint{}, splitsql.Watermark{Column: "id", Lag: time.Second}, everything)
+	_, tx := wrapped.BeginRead(t.Context(), "items")
+	for err, want := range map[*error]error{&split: splitsql.ErrUnsplittable, &follow: splitsql.ErrUnsplittable, &tx: splitsql.ErrNoSnapshot} {
+		if !errors.Is(*err, want) || !strings.Contains((*err).Error(), "CockroachDB") {
+			t.Errorf("got %v, want %v with the server's name", *err, want)
+		}
+	}
+}
+
+func TestCockroachImitated(t *testing.T) {
+	t.Parallel()
+	db := scattered(t)
+	db.Exec(t, "ALTER FUNCTION current_setting(text, boolean) RENAME TO own_setting")
+	replace(t, db, "current_setting(text, boolean) RETURNS text", "RETURN CASE $1 WHEN 'crdb_version' THEN 'CockroachDB' ELSE own_setting($1, $2) END")
+	db.Exec(t, "ALTER FUNCTION pg_export_snapshot() RENAME TO withheld")
+	runsWholeOnCockroach(t, db)
+}
+
+func TestCockroach(t *testing.T) {
+	dsn := os.Getenv("SPLITSQL_TEST_COCKROACH")
+	if dsn == "" {
+		t.Skip("SPLITSQL_TEST_COCKROACH is not set")
+	}
+	source, err := testdb.ParseSource(testdb.Postgres, dsn)
+	must(t, err)
+	db := &testdb.DB{Source: source, Pool: source.Open(t)}
+	db.Exec(t, "CREATE TABLE items (id bigint PRIMARY KEY, pad text)")
+	defer db.Exec(t, "DROP TABLE items")
+	db.Exec(t, "INSERT INTO items SELECT i, 'x' FROM generate_series(1, 3000) AS s(i)")
+	runsWholeOnCockroach(t, db)
+}
