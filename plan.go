@@ -40,7 +40,8 @@ type Plan struct {
 	Workers int
 	// EstimatedRows is a rough size of the whole result, or 0 if none is known.
 	EstimatedRows int64
-	// SQL is the statement that reads a middle chunk.
+	// SQL is the statement that reads a middle chunk. For totals and top rows, the statement that
+	// merges the chunks' results follows it, after a semicolon and a newline.
 	SQL string
 }
 
