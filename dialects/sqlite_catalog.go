@@ -17,7 +17,8 @@ type sqliteCatalog struct {
 }
 
 // sqliteFind looks in the order that a query does: temporary tables, then the databases in turn.
-const sqliteFind = `SELECT t.schema, t.name, t.type, t.wr, d.file, (SELECT encoding FROM pragma_encoding) AS encoding
+const sqliteFind = `SELECT t.schema, t.name, t.type, t.wr, d.file, (SELECT encoding FROM pragma_encoding) AS encoding,
+EXISTS (SELECT 1 FROM sqlite_temp_master) AS shadows
 FROM pragma_table_list t LEFT JOIN pragma_database_list d ON d.name = t.schema
 WHERE t.name = ?1 COLLATE NOCASE AND (?2 = '' OR t.schema = ?2 COLLATE NOCASE)
 ORDER BY t.schema <> 'temp', d.seq LIMIT 1`
@@ -49,7 +50,12 @@ func (sqliteCatalog) Describe(ctx context.Context, c dialect.Conn, name sqltext.
 	switch facts["type"] {
 	case "view":
 		text := "SELECT sql FROM " + sqliteGrammar.Quote(t.schema) + ".sqlite_master WHERE name = ?"
-		return t.Table, dialect.ScanRow(ctx, c, dialect.Statement{Text: text, Args: []any{t.name}}, &t.Definition)
+		err := dialect.ScanRow(ctx, c, dialect.Statement{Text: text, Args: []any{t.name}}, &t.Definition)
+		// A view that is not temporary reads its own database, which sqliteFind may not search first.
+		if t.schema != "temp" && (t.schema != "main" || facts["shadows"] == "1") {
+			t.Definition = sqltext.Qualify(t.Definition, sqliteGrammar.Syntax, sqliteGrammar.Quote(t.schema))
+		}
+		return t.Table, err
 	case "virtual":
 		t.Obstacle = t.name + " is a virtual table, whose module decides what a filter means; copy it into an ordinary table"
 		return t.Table, nil

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/splitsql/splitsql/internal/dialect"
 	"github.com/splitsql/splitsql/internal/sqltext"
@@ -22,6 +23,11 @@ func (q *Query) filtersOn(column Ref) []sqltext.Filter {
 	}
 	var filters []sqltext.Filter
 	for _, filter := range q.Filters {
+		// A server spells a view's strings with escapes that the session may not take, and with ? for
+		// what its character set lacks.
+		if !q.spliced && q.inView() && strings.ContainsAny(q.statement.Slice(filter.Span), `\?`) {
+			continue
+		}
 		if filter.Op != "" && q.resolve(filter.Column) == column &&
 			!slices.ContainsFunc(q.paramsIn(filter.Span), func(p param) bool { return uses[p.id] > 1 }) {
 			filters = append(filters, filter)

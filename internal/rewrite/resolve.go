@@ -2,7 +2,6 @@ package rewrite
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/splitsql/splitsql/internal/dialect"
@@ -23,19 +22,19 @@ func (q *Query) SQL(column Ref) string {
 
 // Qualifier returns the text that stands before the columns of a source.
 func (q *Query) Qualifier(source int) string {
-	if s := q.Sources[source]; s.Ref.Empty() && s.Inner != nil {
-		return givenAlias(slices.Index(q.statement.Unnamed, s.Span.End))
+	if s := q.Sources[source]; s.Ref.Empty() {
+		if i := slices.IndexFunc(q.statement.Aliases, func(a sqltext.Alias) bool { return a.End == s.Span.End }); i >= 0 {
+			return q.statement.Aliases[i].Name
+		}
 	}
 	return q.statement.Slice(q.Sources[source].Ref)
 }
 
-func givenAlias(n int) string { return "splitsql_source_" + strconv.Itoa(n+1) }
-
-// named returns the query with an alias on each derived table that has none.
+// named returns the query with the aliases that its text lacks.
 func (q *Query) named() *Query {
 	var edits []edit
-	for n, end := range q.statement.Unnamed {
-		edits = append(edits, insertion(end, dialect.Text(" AS "+givenAlias(n))))
+	for _, alias := range q.statement.Aliases {
+		edits = append(edits, insertion(alias.End, dialect.Text(" AS "+alias.Name)))
 	}
 	return q.edited(edits)
 }

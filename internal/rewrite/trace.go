@@ -166,6 +166,9 @@ func (q *Query) keyless(source int) error {
 			return Refuse("in %s, %v", name, err)
 		}
 	}
+	if len(in.arms) > 1 {
+		return Refuse("no column of %s starts an index, and has one type, in every SELECT of its UNION ALL; select such a one there, or %s", name, otherwise)
+	}
 	return Refuse("%s shows no column that starts an index of its tables; select one there, or %s", name, otherwise)
 }
 

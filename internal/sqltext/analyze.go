@@ -2,6 +2,7 @@ package sqltext
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -19,6 +20,20 @@ func Analyze(text string, syn Syntax) *Statement {
 func Inspect(definition string, syn Syntax) *Statement {
 	var p parser
 	return p.analyze(definition, syn, true)
+}
+
+// Qualify returns the definition of a view with a quoted schema before each table that has none.
+func Qualify(definition string, syn Syntax, schema string) string {
+	var p parser
+	p.analyze(definition, syn, true)
+	slices.Sort(p.bare)
+	var text strings.Builder
+	done := 0
+	for _, start := range slices.Compact(p.bare) {
+		text.WriteString(definition[done:start] + " " + schema + ".")
+		done = start
+	}
+	return text.String() + definition[done:]
 }
 
 // InspectPolicy is Inspect for the condition of a row security policy of PostgreSQL's. It may read
@@ -103,6 +118,8 @@ type parser struct {
 	assumed           map[Call]bool
 	// cteAt is that of reading. cteSources has the CTE of each of sel.Sources that is one.
 	cteAt, cteSources map[int]*cte
+	// bare has the start of each name in a view that is a table's and has no schema.
+	bare []int
 	// optional holds ranges of sel.Sources that are on the optional side of a join.
 	optional [][2]int
 	inList   bool // the top-level select list is being read

@@ -38,6 +38,30 @@ func (p *parser) clockCall(name string, lo, i int) {
 	p.clock(name, lo, p.next(i))
 }
 
+// nameClocks keeps the names that PostgreSQL takes from the clock for the columns of an inner query.
+// An outer one may use them, and to_json makes them values.
+func (p *parser) nameClocks(list part) {
+	for lo, hi := range p.entries(list.lo, list.hi) {
+		end := p.span(lo, hi).End
+		for wrapped := true; wrapped && lo < hi; {
+			switch {
+			case p.at(lo) == "(" && p.next(lo) == hi:
+				lo, hi = p.inside(lo)
+			case p.at(lo) == "cast" && p.next(lo+1) == hi:
+				lo, hi = lo+2, p.find(lo+2, hi-1, "as")
+			case p.at(hi-2) == "::":
+				hi -= 2
+			default:
+				wrapped = false
+			}
+		}
+		name, called := p.functionName(lo), p.at(lo+1) == "(" && p.next(lo+1) == hi
+		if (hi == lo+1 || called) && p.role(lo) == roleClock || called && classify(name, Postgres) == classClock {
+			p.stmt.Aliases = append(p.stmt.Aliases, Alias{end, name})
+		}
+	}
+}
+
 // sqliteClock notes how a date function of SQLite's, with its parenthesis at i, reads the clock.
 func (p *parser) sqliteClock(name string, i int) {
 	place, n := sqliteDates[name], 0

@@ -1,6 +1,9 @@
 package sqltext
 
-import "strings"
+import (
+	"strconv"
+	"strings"
+)
 
 // join is the operator between two sources.
 type join struct {
@@ -204,7 +207,7 @@ func (p *parser) source(lo, hi int, lateral bool, s *scope) int {
 		src.Alias.Name = "the derived table"
 		// A column may be named after the text of its subquery.
 		if s.place != placeExpression && !p.inList {
-			p.stmt.Unnamed = append(p.stmt.Unnamed, src.Span.End)
+			p.stmt.Aliases = append(p.stmt.Aliases, Alias{src.Span.End, "splitsql_source_" + strconv.Itoa(len(p.stmt.Aliases)+1)})
 		}
 	}
 	p.addSource(src, s)
@@ -242,7 +245,9 @@ func (p *parser) noteTable(lo, hi int) *cte {
 	name := p.name(lo, hi)
 	ctes := p.ctes[p.key(name[0])]
 	if len(name) > 1 || len(ctes) == 0 {
-		p.tables.add(name)
+		if p.tables.add(name); len(name) == 1 && p.sel == nil {
+			p.bare = append(p.bare, p.span(lo, hi).Start)
+		}
 		return nil
 	}
 	entry := ctes[len(ctes)-1]

@@ -172,6 +172,8 @@ func (p *parser) arm(lo, hi int, where place) {
 	if where == placeTop {
 		p.describe(lo, list, &c, s)
 		p.inList = true
+	} else if first == "select" && p.is(Postgres) {
+		p.nameClocks(list)
 	}
 	p.expressions(list.lo, list.hi, s)
 	p.inList = p.inList && where != placeTop

@@ -81,8 +81,8 @@ type Statement struct {
 	TableUses []int
 	// Clocks are the uses of the statement's clock. A view's are refused.
 	Clocks []Clock
-	// Unnamed has the end of each derived table that has no alias, and could be given one unseen.
-	Unnamed []int
+	// Aliases are those that chunks need, and the text lacks. They change nothing in the result.
+	Aliases []Alias
 	// Fickle has the start of each derived table, CTE or view whose windows or DISTINCT ON depend on how ties fall.
 	// Two runs of one may differ, so each of its partitions must be read by only one chunk.
 	Fickle []int
@@ -95,6 +95,12 @@ type Statement struct {
 	// Body is the query of a view's definition, for Block.
 	Body    Span
 	reading reading
+}
+
+// Alias is a name for the derived table or the item that ends at an offset.
+type Alias struct {
+	End  int
+	Name string
 }
 
 // Select is a query of an allowed shape:

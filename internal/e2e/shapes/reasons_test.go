@@ -43,6 +43,14 @@ var advices = []advice{
 		query: "SELECT * FROM (SELECT id FROM items ORDER BY id) x", cause: "in x, there is an ORDER BY", wayOut: "move it to the outer query",
 		fixed: "SELECT * FROM (SELECT id FROM items) x ORDER BY id",
 	},
+	{
+		query: "SELECT * FROM (SELECT id FROM items UNION ALL SELECT grp FROM spare) x", cause: "in every SELECT of its UNION ALL", wayOut: "name its key in Options.Key",
+		key: []string{"id"},
+	},
+	{
+		query: "SELECT DISTINCT ON (grp) id FROM items", cause: "DISTINCT ON keeps whichever", wayOut: "add an ORDER BY",
+		fixed: "SELECT DISTINCT ON (grp) id FROM items ORDER BY grp, id", only: testdb.Postgres,
+	},
 	{query: "SELECT * FROM items LIMIT 9", cause: "without ORDER BY", wayOut: "order by the key", fixed: "SELECT * FROM items ORDER BY id LIMIT 9"},
 	{
 		query: "SELECT a.id FROM items a JOIN items b ON b.grp = a.id ORDER BY a.id LIMIT 9", cause: "LIMIT counts rows", wayOut: "join only to unique keys",

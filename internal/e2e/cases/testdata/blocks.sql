@@ -106,3 +106,25 @@ WITH l AS (SELECT DISTINCT ON (u) u, at FROM e ORDER BY u, at DESC) SELECT u.id,
 -- query: split
 -- on: postgres
 SELECT id FROM (SELECT DISTINCT ON (u) * FROM e ORDER BY u, at DESC) l WHERE at > 1
+
+-- case: clock-names-within
+-- why: A column is named after the clock in an inner query too, where the name may be used or become a value.
+-- on: postgres
+CREATE TABLE t (id int PRIMARY KEY);
+INSERT INTO t VALUES (1),(2),(3),(4),(5);
+-- query: split
+SELECT x.id, x.now > '2020-01-01', x.localtimestamp > '2020-01-01' FROM (SELECT id, now()::date, localtimestamp(0) FROM t) x
+-- query: split
+SELECT (to_jsonb(x) ?& '{current_date,now}')::text FROM (SELECT id, current_date, CAST((now()) AS date) FROM t) x
+-- query: split
+SELECT id, current_date FROM t UNION ALL SELECT 0, current_date
+
+-- case: strings-of-a-view
+-- why: The server shows a view's strings with backslashes, whatever the session makes of them.
+-- on: mysql mariadb
+-- dsn: sql_mode=NO_BACKSLASH_ESCAPES
+CREATE TABLE t (k varchar(9) NOT NULL PRIMARY KEY);
+INSERT INTO t VALUES ('a'),('b'),('c'),('z\');
+CREATE VIEW v AS SELECT k FROM t WHERE k IN ('a', 'b', 'c', 'z\');
+-- query: split
+SELECT * FROM v
