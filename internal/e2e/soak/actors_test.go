@@ -109,7 +109,7 @@ func (c *census) read(cur *splitsql.Cursor) error {
 		var note string
 		var balance int64
 		if err := cur.Scan(&id, &note, &balance); err != nil {
-			return errors.Join(errWrong, err)
+			return err // as with sql.Rows, once the context has ended; the row must then come again
 		} else if err := c.add(id, note); err != nil {
 			return err
 		}
