@@ -110,7 +110,7 @@ type lane struct {
 
 func (s *scattered) run(_ context.Context, cur *splitsql.Cursor) error {
 	for i := range s.lanes {
-		s.lanes[i].scanner = tabular.NewScanner(s.opts.Driver, s.columns)
+		s.lanes[i].scanner = tabular.NewScanner(s.opts.Driver, s.columns, s.opts.Encoding.Format)
 	}
 	return cur.Each(len(s.lanes), func(_ context.Context, batch *splitsql.Batch) error {
 		l, rows := &s.lanes[batch.Worker()], int64(0)
@@ -184,7 +184,7 @@ func (s *sequential) run(ctx context.Context, cur *splitsql.Cursor) error {
 	if s.opts.Rate > 0 {
 		step = min(step, max(s.opts.Rate/100, 1))
 	}
-	scanner, size, uncounted := tabular.NewScanner(s.opts.Driver, s.columns), s.opts.Encoding.BlockSize(), 0
+	scanner, size, uncounted := tabular.NewScanner(s.opts.Driver, s.columns, s.opts.Encoding.Format), s.opts.Encoding.BlockSize(), 0
 	defer func() { s.opts.Stats.Rows.Add(int64(uncounted)) }()
 	for cur.Next() {
 		row, err := scanner.Scan(cur)

@@ -1,6 +1,9 @@
 package tabular
 
-import "bytes"
+import (
+	"bytes"
+	"strconv"
+)
 
 // What a byte means in a CSV cell.
 const (
@@ -48,15 +51,17 @@ func (e *textEncoder) addCSV(row []Value) {
 		if i > 0 {
 			buf = append(buf, e.separator)
 		}
-		switch v, t := &row[i], e.columns[i].Type; {
-		case v.class == classText && t == Decimal:
+		switch v := &row[i]; {
+		case v.class == classCell, v.class == classText && e.columns[i].Type == Decimal:
 			buf = append(buf, v.b...)
 		case v.class == classText:
 			buf = e.appendCell(buf, v.b)
-		case v.class == classTime && t == Date:
+		case v.class == classInt:
+			buf = strconv.AppendInt(buf, v.n, 10)
+		case v.class == classTime && e.columns[i].Type == Date:
 			buf = e.dates.append(buf, v)
 		default:
-			buf = v.appendText(buf, t)
+			buf = v.appendText(buf, e.columns[i].Type)
 		}
 	}
 	buf = append(buf, '\n')

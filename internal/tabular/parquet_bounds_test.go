@@ -28,7 +28,7 @@ func TestLongValuesStayOutOfStatistics(t *testing.T) {
 	var part, joined bytes.Buffer
 	file, err := e.Create(&part, columns)
 	check(err)
-	scanner, encoder := NewScanner(Driver{}, columns), file.NewEncoder()
+	scanner, encoder := NewScanner(Driver{}, columns, Parquet), file.NewEncoder()
 	var want []row
 	size := 0
 	// The long values begin in the middle of a block, and a column at a time.

@@ -29,11 +29,12 @@ type retyped struct {
 	buf   []byte
 }
 
-// NewScanner returns a scanner for the columns that [Driver.Describe] and [Encoding.Retype] gave.
-func NewScanner(driver Driver, columns []Column) *Scanner {
+// NewScanner returns a scanner for the columns that [Driver.Describe] and [Encoding.Retype] gave,
+// whose rows go to a file of that format.
+func NewScanner(driver Driver, columns []Column, format Format) *Scanner {
 	s := &Scanner{dests: make([]any, len(columns)), row: make([]Value, len(columns))}
 	for i, c := range columns {
-		s.dests[i] = rowbuf.Into{Sink: &sink{driver: driver, typ: c.given(), value: &s.row[i]}}
+		s.dests[i] = rowbuf.Into{Sink: &sink{reading: readingOf(driver, c, format), offsets: driver.Offsets, value: &s.row[i]}}
 		if c.From != "" {
 			s.retyped = append(s.retyped, retyped{Column: c, value: &s.row[i]})
 		}
@@ -51,11 +52,40 @@ func (s *Scanner) Scan(r Row) ([]Value, error) {
 	return s.row, err
 }
 
+// reading is what the bytes that a driver gives for a column mean.
+type reading uint8
+
+const (
+	asText reading = iota
+	asBytes
+	asTime
+	// asTimeCell is asTime, but keeps the text of a time that CSV would spell in the same way.
+	asTimeCell
+	asUint
+	asUUID
+)
+
+func readingOf(driver Driver, c Column, format Format) reading {
+	switch t := c.given(); {
+	case t == Bytes || driver.BytesAreBinary:
+		return asBytes
+	case (t == Date || t == Timestamp) && c.From == "" && (format == CSV || format == TSV):
+		return asTimeCell
+	case t == Date || t == Timestamp || t == Instant:
+		return asTime
+	case t == Uint64:
+		return asUint
+	case t == UUID:
+		return asUUID
+	}
+	return asText
+}
+
 // sink is the rowbuf.Sink of one column. It goes by the type of each value, since a date column
 // may hold "infinity", and a SQLite column anything.
 type sink struct {
-	driver Driver
-	typ    Type
+	reading reading
+	offsets bool
 	value  *Value
 	// copied holds the driver's bytes, which a cancellation may overwrite once Scan returns.
 	copied []byte
@@ -92,22 +122,31 @@ func (s *sink) Int64(n int64)     { s.value.class, s.value.n = classInt, n }
 func (s *sink) Float64(f float64) { s.value.setFloat(f) }
 func (s *sink) Text(text []byte)  { s.value.class, s.value.b = classText, text }
 
-func (s *sink) Time(t time.Time) { s.value.setTime(t, s.driver.Offsets) }
+func (s *sink) Time(t time.Time) { s.value.setTime(t, s.offsets) }
 
 // Bytes interprets b by the column's type.
 func (s *sink) Bytes(b []byte) {
 	v := s.value
-	v.class, v.b = classText, b
-	switch t := s.typ; {
-	case t == Bytes || s.driver.BytesAreBinary:
+	switch v.class, v.b = classText, b; {
+	case s.reading == asText:
+	case s.reading == asTimeCell && len(b) <= len(time.DateTime) && len(b) > 0: // it has no fraction to trim
+		v.class = classCell
+	default:
+		s.interpret(b)
+	}
+}
+
+func (s *sink) interpret(b []byte) {
+	switch v := s.value; {
+	case s.reading == asBytes:
 		v.class = classBytes
-	case t == Date || t == Timestamp || t == Instant:
+	case s.reading == asTime || s.reading == asTimeCell:
 		v.parseDateTime(b)
-	case t == Uint64:
+	case s.reading == asUint:
 		if n, err := strconv.ParseUint(string(b), 10, 64); err == nil {
 			v.setUint(n)
 		}
-	case t == UUID && len(b) == 16:
+	case s.reading == asUUID && len(b) == 16:
 		// SQL Server stores the first three groups little-endian.
 		id := uuid.UUID{b[3], b[2], b[1], b[0], b[5], b[4], b[7], b[6]}
 		copy(id[8:], b[8:])

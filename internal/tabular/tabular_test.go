@@ -40,7 +40,7 @@ func encode(e Encoding, columns []Column, rows ...boxedRow) ([]byte, Tally, erro
 	if err != nil {
 		return nil, total, err
 	}
-	scanner, encoder := NewScanner(Driver{Offsets: true}, columns), file.NewEncoder()
+	scanner, encoder := NewScanner(Driver{Offsets: true}, columns, e.Format), file.NewEncoder()
 	for _, r := range rows {
 		row, err := scanner.Scan(r)
 		if err != nil {

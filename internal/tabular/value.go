@@ -22,6 +22,8 @@ const (
 	classUint
 	classFloat
 	classTime
+	// classCell is a CSV cell as it is to be written. Only a Scanner for CSV or TSV gives it.
+	classCell
 )
 
 // Value is one cell. Its bytes belong to the cursor or the [Block] that it came from.
@@ -128,7 +130,7 @@ func (b *Block) Add(row []Value) {
 		data = append(data, byte(v.class))
 		switch v.class {
 		case classNull:
-		case classText, classBytes:
+		case classText, classBytes, classCell:
 			data = append(binary.LittleEndian.AppendUint32(data, uint32(len(v.b))), v.b...)
 		case classTime:
 			data = binary.LittleEndian.AppendUint32(data, uint32(v.nanos))
@@ -153,7 +155,7 @@ func (b *Block) Drain(e Encoder, width int) error {
 			v.class, data = class(data[0]), data[1:]
 			switch v.class {
 			case classNull:
-			case classText, classBytes:
+			case classText, classBytes, classCell:
 				end := 4 + int(binary.LittleEndian.Uint32(data))
 				v.b, data = data[4:end], data[end:]
 			case classTime:
