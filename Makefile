@@ -2,7 +2,7 @@
 WITH = go run ./scripts/with
 
 # internal/e2e is a module of its own. In its workspace, PKGS may name packages of both.
-test lint: export GOWORK = $(CURDIR)/internal/e2e/go.work
+test lint soak: export GOWORK = $(CURDIR)/internal/e2e/go.work
 
 PKGS ?= ./internal/e2e/... ./...
 TESTFLAGS ?=
@@ -10,8 +10,10 @@ BENCHFLAGS ?=
 BENCHGO ?= go1.27.3
 HUNTFLAGS ?= -queries 5000
 SERVERS ?= oldest newest
+DURATION ?= 10m
+SEED ?= 0
 
-.PHONY: test hunt matrix lint bench
+.PHONY: test hunt matrix soak lint bench
 
 test:
 	SPLITSQL_TEST_REQUIRE=1 $(WITH) -servers -tools postgres,psql,mariadb,mysql,pgbouncer,temporal,pyarrow \
@@ -26,6 +28,11 @@ matrix:
 	failed=; for end in $(SERVERS); do \
 		SPLITSQL_TEST_SERVERS=$$end SPLITSQL_TEST_POSTGRES= SPLITSQL_TEST_MYSQL= $(MAKE) test || failed="$$failed $$end"; \
 	done; test -z "$$failed" || { echo "failed on these servers:$$failed"; exit 1; }
+
+# A SEED of 0 draws one, and the test prints it.
+soak:
+	SPLITSQL_TEST_REQUIRE=1 $(WITH) -tools postgres,mariadb,mysql \
+		go test -v -count=1 -timeout=0 $(TESTFLAGS) ./internal/e2e/soak -duration=$(DURATION) -seed=$(SEED)
 
 lint:
 	$(WITH) -tools golangci-lint golangci-lint run $(PKGS)
