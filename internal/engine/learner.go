@@ -102,7 +102,8 @@ func (l *learner) observe(now time.Duration, s sample, unread float64) {
 		}
 		return
 	}
-	kept := append(l.rates[l.readers], speed*s.readers)
+	kept := l.rates[l.readers]
+	kept = append(kept, speed*s.readers)
 	l.rates[l.readers] = kept[max(0, len(kept)-max(keptSamples, l.readers)):]
 	if l.started && !l.trying() {
 		l.decide(now, unread)

@@ -187,11 +187,12 @@ func (r *reader) keep(rows *rowbuf.Batch, described []rowbuf.Column, skipping bo
 
 // label works out what a checkpoint needs to know of a batch.
 func (r *reader) label(b *Batch) (err error) {
-	if r.ledger.keyOf != nil && b.size > 0 {
+	switch {
+	case r.ledger.keyOf != nil && b.size > 0:
 		b.last, err = r.ledger.keyOf(b.rows, b.size-1)
-	} else if r.ledger.markOf != nil {
+	case r.ledger.markOf != nil:
 		b.last, err = r.ledger.markOf(b.rows, b.size)
-	} else if r.digests() {
+	case r.digests():
 		b.digests = make([]uint64, b.size)
 		var sum, hash uint64
 		for i := 0; i < b.size && err == nil; i++ {

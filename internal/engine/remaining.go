@@ -34,11 +34,12 @@ func (l *ledger) unhandled(c *chunk) ([]checkpoint.Span, error) {
 		whole.Tally = whole.Plus(b.tally(b.handled))
 		open = open || b.handled < b.size
 	}
-	if !open {
+	switch {
+	case !open:
 		return nil, nil
-	} else if l.markOf != nil {
+	case l.markOf != nil:
 		return l.afterMark(c, whole)
-	} else if l.keyOf == nil {
+	case l.keyOf == nil:
 		return []checkpoint.Span{whole}, nil
 	}
 

@@ -40,8 +40,9 @@ func TestLargeQueryThatIsNotSplit(t *testing.T) {
 		})
 		t.Run("read ahead", func(t *testing.T) {
 			c := open(t, db.Pool, splitsql.Options{}, query)
-			eventually(t, "the connection is back, with the rows unread", func() bool { return db.Pool.Stats().InUse == 0 })
-			ids{}.drain(t, c).once(t, n)
+			seen := ids{}.read(t, c, n/8)
+			eventually(t, "the connection is back, with most rows unread", func() bool { return db.Pool.Stats().InUse == 0 })
+			seen.drain(t, c).once(t, n)
 		})
 		t.Run("resume", func(t *testing.T) {
 			opts := splitsql.Options{Guarantee: splitsql.ExactlyOnce, Memory: 1 << 20}
