@@ -80,7 +80,11 @@ func (q *Query) joinsToOne(source int) bool {
 						(!p.link.Outer || p.link.Joined == next) && q.matchesOnce(q.Column(p.a), q.Column(p.b))
 				})
 			}
-			if !slices.Contains(fixed, next) && !q.Tables[next].Inherited && q.identifies(next, equated) {
+			// NULLs may repeat in a unique index, but equal nothing.
+			fixes := func(index dialect.Index) bool {
+				return index.Unique && !slices.ContainsFunc(index.Columns, func(c dialect.IndexColumn) bool { return c.Collation != "" || !equated(c.Name) })
+			}
+			if table := q.Tables[next]; !slices.Contains(fixed, next) && !table.Inherited && slices.ContainsFunc(table.Indexes, fixes) {
 				fixed, grew = append(fixed, next), true
 			}
 		}

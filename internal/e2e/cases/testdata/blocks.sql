@@ -15,6 +15,8 @@ SELECT * FROM (SELECT u, (SELECT 9 - u AS id) FROM e GROUP BY u) d JOIN u ON u.i
 -- on: postgres mysql mariadb
 -- key: x.place
 SELECT x.place, e.code FROM (SELECT 9 - id AS place FROM u) d JOIN e ON place = e.id CROSS JOIN (SELECT id AS place FROM u WHERE id < 5) x
+-- query: split ordered
+SELECT e.id, u.id FROM e LEFT JOIN u ON u.code = e.u ORDER BY e.id LIMIT 7
 -- query: any
 SELECT u.id FROM e JOIN u ON u.id = e.id WHERE e.code > 0 ORDER BY u.code LIMIT 7
 
