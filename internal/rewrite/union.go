@@ -53,7 +53,7 @@ func (q *Query) emptied() dialect.Statement {
 	var edits []edit
 	for _, span := range q.Arms {
 		if block := q.statement.Block(span).Select; block != nil {
-			edits = append(edits, (&Query{Select: block}).restrict(dialect.Or())...)
+			edits = append(edits, (&Query{Select: block, statement: q.statement}).restrict(dialect.Or())...)
 		}
 	}
 	return q.grammar.Render(q.edited(edits).text(q.Whole))
