@@ -100,7 +100,7 @@ func replaceFile(path string, write func(io.Writer) error) error {
 	if err = write(d); err != nil {
 		d.abandon()
 	} else if err = d.finish(); err == nil {
-		err = os.Rename(path+".new", path)
+		err = rename(path+".new", path)
 	}
 	if err != nil {
 		_ = os.Remove(path + ".new")

@@ -76,7 +76,7 @@ func Reveal(dir string, parts []Part) error {
 		if !plainName(p.Name) {
 			return fmt.Errorf("%w: %q is not the name of a part file", ErrStateMismatch, p.Name)
 		}
-		if err := os.Rename(hiddenPath(dir, p.Name), filepath.Join(dir, p.Name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := rename(hiddenPath(dir, p.Name), filepath.Join(dir, p.Name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}

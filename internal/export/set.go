@@ -131,7 +131,7 @@ func (s *Set) Publish(encoding tabular.Encoding) (Manifest, error) {
 	case errors.Is(err, fs.ErrNotExist): // an earlier run has moved it, and that is the last step
 		manifest, err = readManifest(filepath.Join(t.path, manifestName))
 	case err == nil && !exists(t.path):
-		err = errors.Join(os.Rename(t.parts, t.path), syncFolder(filepath.Dir(t.path)))
+		err = errors.Join(rename(t.parts, t.path), syncFolder(filepath.Dir(t.path)))
 		return manifest, s.end(err)
 	case err == nil:
 		return manifest, s.end(s.merge(manifest, encoding.Extension()))
@@ -176,5 +176,5 @@ func (s *Set) merge(manifest Manifest, extension string) error {
 	if err := syncFolder(t.path); err != nil {
 		return err
 	}
-	return errors.Join(os.Rename(filepath.Join(t.parts, manifestName), filepath.Join(t.path, manifestName)), syncFolder(t.path))
+	return errors.Join(rename(filepath.Join(t.parts, manifestName), filepath.Join(t.path, manifestName)), syncFolder(t.path))
 }

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 
 	"github.com/gofrs/flock"
@@ -123,10 +124,15 @@ func (t *Target) Resumable() bool { return exists(t.state) }
 
 // Release unlocks the output. It removes the work folder, unless that holds saved state.
 func (t *Target) Release() {
-	if !t.Resumable() && t.Reset() == nil {
+	done := !t.Resumable() && t.Reset() == nil
+	if done {
 		_ = os.Remove(t.in(lockName))
 	}
 	_ = t.lock.Close()
+	if done && runtime.GOOS == "windows" {
+		// It removes no open file: not ours a moment ago, and not that of a new run now.
+		_ = os.Remove(t.in(lockName))
+	}
 	_ = os.Remove(t.work) // fails, as it should, if anything is left or a new run has begun
 }
 
@@ -219,18 +225,18 @@ func (t *Target) publishFile(ctx context.Context, state State, encoding tabular.
 			return err
 		}
 	}
-	return os.Rename(whole, t.path)
+	return rename(whole, t.path)
 }
 
 // publishFolder renames a new folder into place in one step. In one that exists it replaces the
 // parts of an earlier export in the same format, and leaves all other files.
 func (t *Target) publishFolder(parts []Part, extension string) error {
 	if !exists(t.path) {
-		return os.Rename(t.parts, t.path)
+		return rename(t.parts, t.path)
 	}
 	for _, p := range parts {
 		if staged := filepath.Join(t.parts, p.Name); exists(staged) {
-			if err := os.Rename(staged, filepath.Join(t.path, p.Name)); err != nil {
+			if err := rename(staged, filepath.Join(t.path, p.Name)); err != nil {
 				return err
 			}
 		}

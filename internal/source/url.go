@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
 
 	"github.com/xo/dburl"
@@ -115,6 +116,7 @@ func parseSQLite(path, query string) (*URL, error) {
 	if _, err := url.ParseQuery(query); err != nil {
 		return nil, errURL
 	}
+	path = localPath(path, runtime.GOOS)
 	if decoded, err := url.PathUnescape(path); err == nil && !exists(path) && exists(decoded) {
 		path = decoded
 	}
@@ -123,6 +125,16 @@ func parseSQLite(path, query string) (*URL, error) {
 		return nil, err
 	}
 	return &URL{kind: sqliteKind, File: file, parsed: url.URL{Scheme: "sqlite", Opaque: file, RawQuery: query}}, nil
+}
+
+var slashedDrive = regexp.MustCompile(`^/[A-Za-z]:[/\\]`)
+
+// localPath drops the slash that sqlite:///C:/shop.db has before its drive.
+func localPath(path, system string) string {
+	if system == "windows" && slashedDrive.MatchString(path) {
+		return path[1:]
+	}
+	return path
 }
 
 // String returns the URL without its password, fit to show and to store. It names the same
