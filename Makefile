@@ -13,7 +13,7 @@ SERVERS ?= oldest newest
 DURATION ?= 10m
 SEED ?= 0
 
-.PHONY: test hunt matrix soak lint bench
+.PHONY: test hunt sqlserver matrix soak lint bench
 
 test:
 	SPLITSQL_TEST_REQUIRE=1 $(WITH) -servers -tools postgres,psql,mariadb,mysql,pgbouncer,temporal,pyarrow \
@@ -22,6 +22,12 @@ test:
 # The seed is the time, unless HUNTFLAGS gives one.
 hunt:
 	SPLITSQL_TEST_REQUIRE=1 $(WITH) -servers go -C internal/e2e test ./hunt -run TestHunt -v -timeout=0 -seed 0 $(HUNTFLAGS)
+
+# No server is started. Tests of other servers are skipped, unless the environment names those too.
+sqlserver:
+	@test -n "$$SPLITSQL_TEST_SQLSERVER" || { echo "set SPLITSQL_TEST_SQLSERVER to an administrator's sqlserver:// URL"; exit 1; }
+	failed=; go -C internal/e2e test -count=1 -timeout=0 ./sqlserver ./cases ./keys ./engine ./follow ./lookup ./cli || failed=1; \
+		go -C internal/e2e test ./hunt -v -timeout=0 -seed 0 $(HUNTFLAGS) -run TestHunt/sqlserver && test -z "$$failed"
 
 # The versions are in internal/testdb/tools/servers.go. A DSN in the environment would stand in for them.
 matrix:

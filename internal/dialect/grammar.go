@@ -14,8 +14,6 @@ import (
 type Grammar struct {
 	Syntax sqltext.Syntax
 	Rules
-	// Variants are those that have narrowed it, and the Spec that it belongs to.
-	Variants []*Variant
 	// Quotes are the two marks round a name.
 	Quotes [2]string
 	// Numbered is the mark before a parameter's number, or empty for a bare "?".

@@ -49,6 +49,8 @@ type Spec struct {
 	// PreparesAnew is true if a prepared statement on more than one plain table can give wrong rows
 	// when it runs a second time.
 	PreparesAnew bool
+	// Variants are those that have narrowed it.
+	Variants []*Variant
 	// QuestionMarks is the same database under a driver that is set to take "?". It may be nil.
 	QuestionMarks *Spec
 }

@@ -65,9 +65,6 @@ type source struct {
 // Open runs a query, and moves past the rows that its checkpoint has handled.
 func Open(within engine.Scope, query Query) (cursor.Source, error) {
 	s, r := &source{query: query, scope: within}, query.Request
-	if err := r.FitsSnapshot(query.Plan.Statement); err != nil {
-		return nil, err
-	}
 	if r.From != nil {
 		spans := r.Guarantee.ToResume(r.From.Spans, false)
 		if s.done = len(spans) == 0; s.done {

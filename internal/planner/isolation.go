@@ -8,9 +8,9 @@ import (
 	"github.com/splitsql/splitsql/internal/sqltext"
 )
 
-// FitsSnapshot refuses a statement that cannot run in the transaction which SnapshotRequired would
+// fitsSnapshot refuses a statement that cannot run in the transaction which SnapshotRequired would
 // put round it. That is rolled back in the end, and not every server stops a write in it.
-func (r *Request) FitsSnapshot(statement *sqltext.Statement) error {
+func (r *Request) fitsSnapshot(statement *sqltext.Statement) error {
 	switch {
 	case r.Snapshot != session.Required || r.Spec == nil || !r.Spec.Snapshots.UnstableReads:
 	case statement.Writes:
@@ -27,5 +27,5 @@ func (p *planner) admitHints(statement *sqltext.Statement) error {
 		return fault.Misuse("READPAST skips locked rows, which no later window would read; drop the hint")
 	}
 	p.plan.Unversioned = p.plan.Unversioned || statement.Isolation != ""
-	return p.req.FitsSnapshot(statement)
+	return p.req.fitsSnapshot(statement)
 }

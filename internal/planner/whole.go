@@ -36,6 +36,9 @@ func Whole(ctx context.Context, r *Request, draft *Plan, cause error) (*Plan, er
 	case r.Snapshot == session.Required && r.Spec == nil && !r.Mock:
 		return nil, session.ErrUnknownDatabase
 	}
+	if err := r.fitsSnapshot(draft.Statement); err != nil {
+		return nil, err
+	}
 
 	plan := &Plan{Statement: draft.Statement, ReadAhead: draft.ReadAhead, Summary: Summary{
 		Reason: string(refusal), Ordered: draft.Statement.Ordered, Workers: 1, EstimatedRows: draft.EstimatedRows, SQL: r.Text,
