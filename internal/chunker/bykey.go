@@ -16,11 +16,7 @@ import (
 
 // ByKey reads a query of so many columns in ranges of a key.
 func ByKey(scan *rewrite.Scan, columns int, size Size) engine.Job {
-	takesLimit := scan.TakesLimit()
 	statements := func(span checkpoint.Span, limit int64) []dialect.Statement {
-		if !takesLimit {
-			limit = 0
-		}
 		return scan.Chunk(span.After, span.Through, limit)
 	}
 	cutter := &keyCutter{scan: scan, exact: size.Fixed > 0}

@@ -157,7 +157,7 @@ func (s *Scan) Chunk(after, through []any, limit int64) []dialect.Statement {
 		conditions = s.Arms(after, through)
 	}
 	settled := s.settled(after, through)
-	if settled <= s.pivot && (s.index == nil || s.backwards()) {
+	if settled <= s.pivot && (s.index == nil || s.backwards()) || !s.takesLimit() {
 		limit = 0
 	}
 	echoed := *s
@@ -203,7 +203,7 @@ func (s *Scan) chunk(condition dialect.SQL, settled int, limit int64) dialect.SQ
 	if s.ownOrder {
 		ending = dialect.Clause("ORDER BY", s.query.text(s.query.Order))
 	}
-	if ending = dialect.Join(", ", ending, s.ties); s.anyOrder {
+	if ending = dialect.Join(", ", ending, s.ties); s.anyOrder || s.query.frame != nil && s.followsIndex() {
 		ending = nil
 	} else if s.query.frame != nil {
 		ending = s.query.byPlace()

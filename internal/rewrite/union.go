@@ -108,3 +108,10 @@ func (q *Query) framed(statement *sqltext.Statement, start int) bool {
 	within := func(span sqltext.Span) bool { return span.Start <= start && start < span.End }
 	return start == q.Head.Start || !within(q.Whole) && slices.ContainsFunc(q.frame.union.Arms, within)
 }
+
+// followsIndex reports whether an arm's rows come in the order of a forced index. That is more
+// repeatable than byPlace, whose ties MariaDB leaves in the order of their addresses in memory.
+func (s *Scan) followsIndex() bool {
+	q := s.query
+	return s.index != nil && s.index.Force != "" && len(q.Sources) == 1 && !q.summarises()
+}

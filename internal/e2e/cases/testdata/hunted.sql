@@ -13,3 +13,11 @@ CREATE TABLE t (id int NOT NULL, v int, KEY (id));
 INSERT INTO t VALUES (66,1),(69,2),(70,3),(75,4),(80,5);
 -- query: any
 WITH w AS (SELECT id FROM t UNION ALL SELECT id FROM t) SELECT x.id, count(*) FROM w x JOIN w y ON x.id = y.id GROUP BY x.id
+
+-- case: arm-whose-rows-tie-in-all-that-sorts
+-- why: A chunk that is read again must repeat its order, which a sort by the constant alone does not.
+-- on: mysql mariadb
+CREATE TABLE t (id int NOT NULL, c binary(2) NOT NULL, PRIMARY KEY (id DESC));
+INSERT INTO t VALUES (24,'aa'),(27,'bb'),(30,'cc'),(33,'dd'),(36,'ee'),(39,'ff');
+-- query: any
+SELECT c, 0 AS arm FROM t WHERE id > 30 UNION ALL SELECT c, 1 FROM t
