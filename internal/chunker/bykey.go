@@ -108,6 +108,14 @@ func Extent(ctx context.Context, c dialect.Conn, scan *rewrite.Scan) ([]checkpoi
 			return nil, stuck(scan)
 		}
 	}
+	// MySQL 9 does not sort by a constant that an outer join may turn into NULL.
+	if !scan.Indexed && slices.Contains(last, nil) {
+		if next, err := bound(ctx, c, scan, scan.Walk(last, nil, 1)); err != nil {
+			return nil, err
+		} else if next != nil {
+			return nil, rewrite.Refuse("the database has rows beyond the last in the order of (%s); name other columns in Options.Key", strings.Join(scan.Names(), ", "))
+		}
+	}
 	return []checkpoint.Span{{Through: last}}, nil
 }
 

@@ -10,6 +10,10 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/splitsql/splitsql/internal/testdb/tools"
 )
 
 // DB is a database that belongs to one test.
@@ -79,7 +83,11 @@ func drop(ctx context.Context, admin Source, name string) error {
 	statement := "DROP DATABASE IF EXISTS " + name
 	switch admin.Kind {
 	case Postgres:
-		return admin.Run(ctx, statement+" WITH (FORCE)")
+		err := admin.Run(ctx, statement+" WITH (FORCE)")
+		if cause, ok := errors.AsType[*pgconn.PgError](err); ok && cause.Code == "42601" { // before PostgreSQL 13
+			return admin.Run(ctx, "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '"+name+"'", statement)
+		}
+		return err
 	case SQLServer:
 		return admin.Run(ctx, "ALTER DATABASE "+name+" SET SINGLE_USER WITH ROLLBACK IMMEDIATE", statement)
 	default:
@@ -124,8 +132,19 @@ func (db *DB) Exec(tb testing.TB, statement string, args ...any) {
 		statement = db.Rebind(statement)
 	}
 	if _, err := db.Pool.ExecContext(context.Background(), statement, args...); err != nil {
+		if strings.Contains(statement, "icu") && db.LacksICU(tb) {
+			skip(tb, "this PostgreSQL was built without ICU")
+		}
 		tb.Fatalf("%.500s: %v", statement, err)
 	}
+}
+
+// LacksICU is true of a PostgreSQL that was built without ICU, as conda-forge's old ones are. Only
+// the oldest server of `make matrix` is allowed to be.
+func (db *DB) LacksICU(tb testing.TB) bool {
+	tb.Helper()
+	return db.Kind == Postgres && os.Getenv(tools.ServersVariable) == "oldest" &&
+		db.Int(tb, "SELECT count(*) FROM pg_collation WHERE collprovider = 'i'") == 0
 }
 
 // Rows returns the result of the plain query. With args, its placeholders are ?

@@ -22,6 +22,9 @@ func newGround(t *testing.T, kind testdb.Kind) *ground {
 	g := &ground{t: t, db: testdb.New(t, kind)}
 	if kind == testdb.Postgres {
 		for _, def := range postgresObjects {
+			if def.object == "blind" && g.db.LacksICU(t) {
+				def.sql = `CREATE COLLATION blind FROM "C"; CREATE COLLATION "und-x-icu" FROM "C"`
+			}
 			g.db.Exec(t, def.sql)
 		}
 	}

@@ -85,7 +85,9 @@ func (r run) check(ctx context.Context, pool *sql.DB) (o outcome) {
 		r.stops, r.parts = nil, 0
 	}
 	got, err := r.read(ctx, pool, &o)
-	if errors.Is(err, splitsql.ErrUnsplittable) && r.MustSplit && !o.resumed && len(got.rows) == 0 {
+	// MustSplit also reports the overflow of a partial sum, which SQLite's own avg does not have.
+	refused := errors.Is(err, splitsql.ErrUnsplittable) || err != nil && r.mayAvoid(err) && strings.Contains(r.text, "avg(")
+	if refused && r.MustSplit && !o.resumed && len(got.rows) == 0 {
 		r.MustSplit = false
 		got, err = r.read(ctx, pool, &o)
 	}

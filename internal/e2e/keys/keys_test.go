@@ -23,6 +23,8 @@ type keyType struct {
 	name, values string
 	// only is the one kind that has the type, if another of its family lacks it.
 	only testdb.Kind
+	// since is the first PostgreSQL that has the type and its values, or 0.
+	since int64
 	// refused is true if the type must not be used as a key.
 	refused bool
 	// refusedUnder is part of a setting under which it must not, or empty.
@@ -66,6 +68,9 @@ func TestTypes(t *testing.T) {
 			t.Parallel()
 			db := testdb.New(t, kind, s.writing)
 			for _, statement := range s.setup {
+				if strings.Contains(statement, "provider = icu") && db.LacksICU(t) {
+					statement = `CREATE COLLATION blind FROM "C"`
+				}
 				db.Exec(t, statement)
 			}
 			pools := make([]*sql.DB, len(s.settings))
@@ -82,6 +87,9 @@ func TestTypes(t *testing.T) {
 					continue
 				}
 				t.Run(fmt.Sprintf("%.60s", k.name), func(t *testing.T) {
+					if k.since > 0 && db.Int(t, "SELECT current_setting('server_version_num')::int / 10000") < k.since {
+						t.Skipf("it needs PostgreSQL %d", k.since)
+					}
 					table := fmt.Sprint("t", i)
 					k.create(t, db, table)
 					if k.refused {

@@ -37,7 +37,7 @@ var postgres = suite{
 		{name: "bigint", values: "0 | -9223372036854775808 | 9223372036854775807 | 9007199254740993 | 9007199254740992"},
 		{name: "oid", values: "1 | 0 | 2147483648 | 4294967295"},
 		{name: "boolean", values: "false | true"},
-		{name: "numeric", values: "1.0 | 1.00 | 'NaN' | 'Infinity' | '-Infinity' | 1e-300 | -1e300 | 1.00000000000000000000000001"},
+		{name: "numeric", values: "1.0 | 1.00 | 'NaN' | 'Infinity' | '-Infinity' | 1e-300 | -1e300 | 1.00000000000000000000000001", since: 14},
 		{name: "numeric(5,2)", values: "0 | -999.99 | 999.99 | 0.01"},
 		{name: "real", values: floats + "3.4028235e38 | 1e-45"},
 		{name: "double precision", values: floats + "1.7976931348623157e308 | 5e-324 | 1.1000000000000003"},
@@ -79,6 +79,6 @@ var postgres = suite{
 		{name: "pair", values: "'(1,a)'", refused: true},
 		{name: "tsvector", values: "'a'", refused: true},
 		{name: "tid", values: "'(0,1)'", refused: true},
-		{name: "xid8", values: "'1'", refused: true},
+		{name: "xid8", values: "'1'", refused: true, since: 13},
 	},
 }

@@ -18,7 +18,7 @@ var explainers = map[testdb.Kind]struct {
 }{
 	testdb.Postgres: {"EXPLAIN SELECT id FROM %s WHERE", regexp.MustCompile(`Index Cond: \(+k\b`)},
 	testdb.MariaDB:  {"EXPLAIN SELECT id FROM %s FORCE INDEX (k) WHERE", regexp.MustCompile(`type:(range|ref)\b`)},
-	testdb.MySQL:    {"EXPLAIN SELECT id FROM %s FORCE INDEX (k) WHERE", regexp.MustCompile(`type:(range|ref)\b`)},
+	testdb.MySQL:    {"EXPLAIN FORMAT=TRADITIONAL SELECT id FROM %s FORCE INDEX (k) WHERE", regexp.MustCompile(`type:(range|ref)\b`)},
 	testdb.SQLite:   {"EXPLAIN QUERY PLAN SELECT id FROM %s WHERE", regexp.MustCompile(`SEARCH .*\(k[<=>]`)},
 }
 

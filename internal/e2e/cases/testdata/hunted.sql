@@ -21,3 +21,12 @@ CREATE TABLE t (id int NOT NULL, c binary(2) NOT NULL, PRIMARY KEY (id DESC));
 INSERT INTO t VALUES (24,'aa'),(27,'bb'),(30,'cc'),(33,'dd'),(36,'ee'),(39,'ff');
 -- query: any
 SELECT c, 0 AS arm FROM t WHERE id > 30 UNION ALL SELECT c, 1 FROM t
+
+-- case: key-that-is-a-constant-or-null
+-- why: MySQL 9 drops an ORDER BY of such a column, so the last key seems to be the first row's NULL.
+-- on: postgres mysql mariadb sqlite
+CREATE TABLE t (id int PRIMARY KEY);
+INSERT INTO t VALUES (1),(2),(3),(4),(5),(6),(7);
+-- query: any
+-- key: k
+SELECT * FROM (SELECT b.one AS k, a.id FROM t a LEFT JOIN (SELECT 1 AS one, id FROM t WHERE id > 3) b ON a.id = b.id) x
