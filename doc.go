@@ -37,6 +37,10 @@
 // seconds. For effects that happen exactly once, store [Cursor.Ack] in the same transaction as they
 // are. The [Guarantee] says what a resume does with a chunk that was begun.
 //
+// # Several queries from one moment
+//
+// [SnapshotRequired] reads one query at one moment. [DB.BeginRead] does that for several.
+//
 // # Other ways to cut the work
 //
 // [DB.Partition] cuts a query into checkpoints for other processes. [DB.QuerySplits] runs the

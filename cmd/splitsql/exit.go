@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/splitsql/splitsql"
+	"github.com/splitsql/splitsql/internal/drift"
 	"github.com/splitsql/splitsql/internal/export"
 	"github.com/splitsql/splitsql/internal/redact"
 	"github.com/splitsql/splitsql/internal/tabular"
@@ -160,7 +161,8 @@ func markStart(cmd *cobra.Command, started *bool) {
 // oneLine words an error for a person: on one line, and with no password even if the user put a
 // URL where it does not belong.
 func oneLine(err error) string {
-	if errors.Is(err, splitsql.ErrResultChanged) { // the library's way out is a guarantee, which no flag sets
+	// For changed rows the library's way out is a guarantee, which no flag sets.
+	if errors.Is(err, splitsql.ErrResultChanged) && !errors.As(err, new(drift.Change)) {
 		plain := errors.New("result changed: the rows already written are no longer those that the query gives")
 		if in, ok := errors.AsType[tableError](err); ok {
 			plain = inTable(in.table, plain)

@@ -131,7 +131,11 @@ func (r *Run) follow(ctx context.Context, from Source) (*splitsql.Cursor, error)
 	if r.progress.After != "" {
 		mark.After = r.progress.After
 	}
-	cur, err := from.DB.Follow(ctx, r.progress.Checkpoint, mark, from.Query, from.Args...)
+	at, err := withAnyColumns(r.progress.Checkpoint)
+	if err != nil {
+		return nil, err
+	}
+	cur, err := from.DB.Follow(ctx, at, mark, from.Query, from.Args...)
 	if err != nil {
 		return nil, rewordedError{err, r.progress.After}
 	}
