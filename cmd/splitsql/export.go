@@ -66,7 +66,7 @@ Several tables are read from one snapshot. Each goes to a folder of its own, and
 		DisableFlagsInUseLine: true,
 	}
 	f.source.register(cmd)
-	f.schemaFlags.register(cmd)
+	f.registerSchema(cmd)
 	f.source.registerWhere(cmd)
 	flags := cmd.Flags()
 	flags.StringVarP(&f.out, "out", "o", "", "write to `PATH`: a file, a folder of parts if it ends in /, or - for standard output")

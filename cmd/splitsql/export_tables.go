@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
@@ -21,6 +22,8 @@ import (
 type tablesExport struct {
 	*exportRequest
 	db *source.DB
+	// estimate is the rows of all tables. Each one that ends corrects it.
+	estimate atomic.Int64
 }
 
 // tableExport is one of those tables.
@@ -89,11 +92,12 @@ func (e *tablesExport) writeSet(ctx context.Context, set *export.Set) error {
 	if err != nil {
 		return err
 	}
-	var earlier, estimate, formulas int64
+	var earlier, formulas int64
 	var members []*export.Member
 	var unfinished []*tableExport
 	for _, t := range tables {
-		earlier, estimate = earlier+t.State.Rows(), estimate+max(t.estimate, t.State.Rows())
+		earlier, t.estimate = earlier+t.State.Rows(), max(t.estimate, t.State.Rows())
+		e.estimate.Add(t.estimate)
 		if members = append(members, t.Member); !t.State.Checkpoint.Done() {
 			unfinished = append(unfinished, t)
 		}
@@ -105,7 +109,7 @@ func (e *tablesExport) writeSet(ctx context.Context, set *export.Set) error {
 	if err := set.Begin(); err != nil {
 		return err
 	}
-	stop := e.display.track(earlier, estimate, e.write.Stats.Rows.Load)
+	stop := e.display.trackRevised(earlier, e.estimate.Load, e.write.Stats.Rows.Load)
 	snapshot, err := e.readAll(ctx, unfinished)
 	if stop(); err != nil {
 		return err
@@ -245,6 +249,7 @@ func (e *tablesExport) schedule(ctx context.Context, tables []*tableExport, work
 			cur, err := query(running, t)
 			if err == nil {
 				err = t.Write(running, cur, t.write)
+				e.estimate.Add(t.State.Rows() - t.estimate)
 			}
 			return inTable(t.Label, err)
 		})

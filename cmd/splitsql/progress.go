@@ -95,6 +95,11 @@ func (d *display) count(n int64) string {
 // track shows progress until stop is called. earlier counts the rows of earlier runs, rows returns
 // those of this one, and estimate is the expected total, or 0 if that is unknown.
 func (d *display) track(earlier, estimate int64, rows func() int64) (stop func()) {
+	return d.trackRevised(earlier, func() int64 { return estimate }, rows)
+}
+
+// trackRevised is track with an estimate that may change.
+func (d *display) trackRevised(earlier int64, estimate, rows func() int64) (stop func()) {
 	if d.quiet {
 		return func() {}
 	}
@@ -112,7 +117,7 @@ func (d *display) track(earlier, estimate int64, rows func() int64) (stop func()
 				return
 			case <-ticker.C:
 				n := rows()
-				d.show(status{rows: earlier + n, estimate: estimate, rate: float64(n) / time.Since(start).Seconds()})
+				d.show(status{rows: earlier + n, estimate: estimate(), rate: float64(n) / time.Since(start).Seconds()})
 			}
 		}
 	})

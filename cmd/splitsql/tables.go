@@ -20,7 +20,7 @@ type schemaFlags struct {
 	exclude []string
 }
 
-func (f *schemaFlags) register(cmd *cobra.Command) {
+func (f *schemaFlags) registerSchema(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.Lookup("table").Usage += "; repeat for several"
 	flags.StringVar(&f.schema, "schema", "", "read every table of the schema `NAME`: on MySQL a database, and on SQLite main")

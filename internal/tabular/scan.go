@@ -86,7 +86,7 @@ func readingOf(driver Driver, c Column, format Format) reading {
 type sink struct {
 	reading reading
 	offsets bool
-	value  *Value
+	value   *Value
 	// copied holds the driver's bytes, which a cancellation may overwrite once Scan returns.
 	copied []byte
 }
