@@ -19,7 +19,7 @@ type sqliteCatalog struct {
 // sqliteFind looks in the order that a query does: temporary tables, then the databases in turn.
 const sqliteFind = `SELECT t.schema, t.name, t.type, t.wr, d.file, (SELECT encoding FROM pragma_encoding) AS encoding,
 EXISTS (SELECT 1 FROM sqlite_temp_master) AS shadows
-FROM pragma_table_list t LEFT JOIN pragma_database_list d ON d.name = t.schema
+FROM pragma_table_list(?1) t LEFT JOIN pragma_database_list d ON d.name = t.schema
 WHERE t.name = ?1 COLLATE NOCASE AND (?2 = '' OR t.schema = ?2 COLLATE NOCASE)
 ORDER BY t.schema <> 'temp', d.seq LIMIT 1`
 
