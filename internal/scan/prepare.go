@@ -39,7 +39,8 @@ func (c *Call) Prepare(ctx context.Context) (*Prepared, error) {
 		return c.prepareNarrowed(ctx)
 	} else if errors.Is(err, fault.ErrResultChanged) {
 		return nil, err
-	} else if err != nil {
+	}
+	if err != nil {
 		if p.Plan, err = planner.Whole(ctx, r, p.Plan, err); err != nil {
 			return nil, err
 		}

@@ -98,7 +98,10 @@ func (m *Moment) beginShared(ctx context.Context, hold func(context.Context, *Se
 	if err == nil {
 		err = m.seat(ctx, g.lead.session, true)
 	}
-	for n := 1; err == nil && n < g.allowance() && m.join(ctx); n++ {
+	for n := 1; err == nil && n < g.allowance(); n++ {
+		if !m.join(ctx) {
+			break
+		}
 	}
 	return err
 }

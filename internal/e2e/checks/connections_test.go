@@ -57,6 +57,7 @@ func (d difference) pool(t *testing.T, source testdb.Source) (*sql.DB, [][]any) 
 }
 
 func TestAllRowsAreAsOnTheFirstConnection(t *testing.T) {
+	long(t)
 	t.Parallel()
 	testdb.Each(t, testdb.Local, func(t *testing.T, db *testdb.DB) {
 		for _, d := range differences(t, db) {

@@ -23,6 +23,13 @@ func with(opts splitsql.Options, snapshot splitsql.Snapshot) splitsql.Options {
 	return opts
 }
 
+func long(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("takes seconds")
+	}
+}
+
 func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {

@@ -44,6 +44,7 @@ func TestALongSelectDoesNotMakeTheSnapshotBlockOthers(t *testing.T) {
 }
 
 func TestAnOpenWriterLeavesTheSnapshotOneConnection(t *testing.T) {
+	long(t)
 	t.Parallel()
 	testdb.Each(t, []testdb.Kind{testdb.MariaDB, testdb.MySQL}, func(t *testing.T, db *testdb.DB) {
 		db.Numbered(t, "items", 300)
@@ -63,6 +64,7 @@ func TestAnOpenWriterLeavesTheSnapshotOneConnection(t *testing.T) {
 
 // Three plain queries and one more in a loop's body fit in a pool of four.
 func TestLoopsThatRunQueriesShareASmallPool(t *testing.T) {
+	long(t)
 	t.Parallel()
 	testdb.Each(t, testdb.Local, func(t *testing.T, db *testdb.DB) {
 		const n, query = 6000, "SELECT id, note FROM items"
@@ -105,6 +107,7 @@ func TestLoopsThatRunQueriesShareASmallPool(t *testing.T) {
 }
 
 func TestScansShareAnAccountsConnections(t *testing.T) {
+	long(t)
 	testdb.Each(t, testdb.Servers, func(t *testing.T, db *testdb.DB) {
 		const query = "SELECT id FROM items"
 		db.Numbered(t, "items", 2000)

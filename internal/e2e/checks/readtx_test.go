@@ -57,6 +57,7 @@ func transfer(ctx context.Context, db *testdb.DB, from, to int) error {
 }
 
 func TestTheSumOfTwoTablesIsConstant(t *testing.T) {
+	long(t)
 	testdb.Each(t, testdb.Local, func(t *testing.T, db *testdb.DB) {
 		const n = 600
 		db.Numbered(t, "checking", n)
@@ -97,6 +98,7 @@ func TestTheSumOfTwoTablesIsConstant(t *testing.T) {
 }
 
 func TestMoreCursorsThanWorkers(t *testing.T) {
+	long(t)
 	t.Parallel()
 	testdb.Each(t, testdb.Local, func(t *testing.T, db *testdb.DB) {
 		const n = 3000
@@ -124,6 +126,7 @@ func TestMoreCursorsThanWorkers(t *testing.T) {
 }
 
 func TestManyTablesSideBySide(t *testing.T) {
+	long(t)
 	t.Parallel()
 	testdb.Each(t, testdb.Local, func(t *testing.T, db *testdb.DB) {
 		tables := make([]string, 60)

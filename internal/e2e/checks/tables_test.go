@@ -40,6 +40,7 @@ func (c change) setUp(t *testing.T, db *testdb.DB, prefix string) (query string,
 }
 
 func TestATableChangesDuringAScan(t *testing.T) {
+	long(t)
 	t.Parallel()
 	testdb.Each(t, testdb.Local, func(t *testing.T, db *testdb.DB) {
 		for _, c := range harmful {
@@ -181,6 +182,7 @@ func TestAResumeOutlastsHarmlessChanges(t *testing.T) {
 }
 
 func TestMySQLSeesASwapWithoutThePrivilege(t *testing.T) {
+	long(t)
 	t.Parallel()
 	db := testdb.New(t, testdb.MySQL)
 	for _, table := range []string{"t", "t_twin"} {
