@@ -98,7 +98,7 @@ func decode(data []byte) (*State, error) {
 
 // consistent checks all that the engine takes for granted.
 func (s *State) consistent() bool {
-	if !s.Guarantee.Valid() || s.Strategy < Single || s.Strategy > BySplits || s.Next < 0 ||
+	if !s.Guarantee.Valid() || s.Strategy < Single || s.Strategy > BySplits || s.Next < 0 || s.Most < 0 ||
 		s.Strategy == Single && len(s.Spans) > 1 || s.Strategy == ByPage && s.Pages == nil ||
 		s.Key.isBroken() || slices.ContainsFunc(s.Arms, (*Key).isBroken) || s.Arms != nil && (s.Strategy != ByKey || s.Key != nil || s.Follow != nil) ||
 		s.Strategy == ByKey && s.Key == nil && len(s.Arms) == 0 && (s.Follow == nil || len(s.Spans) > 0) {

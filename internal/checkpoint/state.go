@@ -57,6 +57,8 @@ type State struct {
 type Since2 struct {
 	// Arms takes the place of Key for a UNION ALL. It has nil for an arm that is read as one chunk.
 	Arms []*Key `json:"arms,omitempty"`
+	// Most is how many more rows a LIMIT allows, or 0 if there is none.
+	Most int64 `json:"most,omitempty"`
 	// Clock is what each use of the clock in the statement gave when the scan began.
 	Clock []string `json:"clock,omitempty"`
 	// Basis is nil unless the query is split by key or by page.

@@ -26,6 +26,8 @@ type Batch struct {
 	// taken is true once the consumer has it, and opens if that began its chunk.
 	taken, opens bool
 	handled      int
+	// admitted is true once it has been counted against the allowance.
+	admitted bool
 }
 
 // Rows returns the rows, which may have hidden columns after those of Columns.
@@ -73,6 +75,7 @@ func (b *Batch) Release() {
 	e.meter.Steps.Add(1)
 	e.crew.fed = time.Now()
 	e.buffers.earn(b)
+	e.allowance.released += int64(b.size)
 	e.buffers.recycle(b)
 	e.note(e.ledger.release(b))
 }

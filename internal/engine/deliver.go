@@ -16,7 +16,9 @@ func (e *Engine) Take(pause *Pause) (*Batch, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	for e.ctx.Err() == nil {
-		if b := e.peek(); b != nil {
+		if b := e.peek(); b != nil && !e.admit(b) {
+			return nil, io.EOF
+		} else if b != nil {
 			b.taken, b.opens, b.chunk.Begun = true, !b.chunk.Begun, true
 			return b, nil
 		}
@@ -73,6 +75,7 @@ func (e *Engine) Position() (*checkpoint.State, error) {
 	s.Identity, s.Next = e.job.Identity(), e.ledger.next
 	var err error
 	s.Spans, err = e.ledger.remaining()
+	e.deduct(&s)
 	return &s, err
 }
 

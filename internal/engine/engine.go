@@ -42,11 +42,12 @@ type Engine struct {
 	stopWork, cancelIO context.CancelFunc
 
 	// mu guards what follows, and changed is broadcast with every change to it.
-	mu      sync.Mutex
-	changed sync.Cond
-	ledger  ledger
-	buffers buffers
-	crew    crew
+	mu        sync.Mutex
+	changed   sync.Cond
+	ledger    ledger
+	buffers   buffers
+	allowance allowance
+	crew      crew
 	// header is the checkpoint, less the ledger's part of it.
 	header checkpoint.State
 	// columns is nil until the first of the caller's own statements has run.

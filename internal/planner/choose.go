@@ -16,7 +16,7 @@ import (
 
 // choose picks the strategy, and lays out the work.
 func (p *planner) choose(ctx context.Context) error {
-	defer func() { p.plan.Work.Clock = p.moment }()
+	defer func() { p.plan.Work.Clock, p.plan.Work.Most = p.moment, p.most() }()
 	p.plan.Ordered, p.plan.Needs.OneTable = len(p.query.OrderBy) > 0, p.readsOneTable()
 	p.measureWidth()
 	p.plan.ReadAhead = !isSmall(p.estimate.Rows, p.plan.Size.Width) && !p.plan.MayHaveEffects() && p.req.Snapshot != session.Required && !p.plan.Needs.Private

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/splitsql/splitsql/internal/checkpoint"
@@ -60,6 +61,16 @@ func (p *planner) judgeShape(scan *rewrite.Scan) error {
 	}
 	p.plan.Size.Units = min(p.plan.Size.Units, float64(count))
 	return nil
+}
+
+// most returns how many more rows the query's LIMIT allows, or 0 if it has none.
+func (p *planner) most() int64 {
+	if p.req.From != nil {
+		return p.req.From.Most
+	} else if _, count, _ := p.query.Page(); count < math.MaxInt64 {
+		return count
+	}
+	return 0
 }
 
 // fixClock gives all chunks one moment: the checkpoint's, or else the present one.

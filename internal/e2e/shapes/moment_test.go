@@ -29,3 +29,21 @@ func TestUnionsAndPagesAreOfOneMoment(t *testing.T) {
 		}
 	})
 }
+
+func TestAPageNeverHasMoreRowsThanItsLimit(t *testing.T) {
+	t.Parallel()
+	testdb.Each(t, testdb.Local, func(t *testing.T, db *testdb.DB) {
+		db.Numbered(t, "items", 40)
+		db.Exec(t, "DELETE FROM items WHERE grp > 4")
+		const query = "SELECT id FROM items ORDER BY id LIMIT 12"
+		opts := splitsql.Options{ChunkRows: 5, Guarantee: splitsql.ExactlyOnce}
+		got, checkpoint := take(t, split(t, db.Pool, opts, query), 2)
+		db.Exec(t, "INSERT INTO items VALUES (5, 0, ''), (6, 0, ''), (15, 0, '')")
+		more, checkpoint := take(t, resume(t, db.Pool, opts, checkpoint, query), 3)
+		rest := resume(t, db.Pool, opts, checkpoint, query)
+		testdb.SameSequence(t, db.Rows(t, query), append(append(got, more...), testdb.Collect(t, rest)...))
+		if !rest.Checkpoint().Done() {
+			t.Error("work remains after the last row")
+		}
+	})
+}
