@@ -17,6 +17,7 @@ var postgresGrammar = dialect.Grammar{
 	Limit:     postgresLimit,
 	NoRows:    "LIMIT 0",
 	NullsLast: true,
+	Heap:      true,
 	Rules: dialect.Rules{
 		Clock:            postgresClock,
 		SameName:         func(a, b string) bool { return a == b },

@@ -27,6 +27,8 @@ type Grammar struct {
 
 	// NullsLast is true if NULL sorts after every value.
 	NullsLast bool
+	// Heap is true if an index does not end with the primary key, which is then in no order within it.
+	Heap bool
 	// SeeksOr is true if an index can seek each arm of an OR, in order. Otherwise every arm of a
 	// key range takes a query of its own.
 	SeeksOr bool

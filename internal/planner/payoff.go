@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// EnoughRows, or enoughBytes, take about as long to read as planning and dialling do.
+	// EnoughRows or enoughBytes take about as long to read as planning and dialling do.
 	EnoughRows  = 50_000
 	enoughBytes = 3 << 20
 	// Fewer rows than this are not worth asking the catalog for their width.
@@ -20,6 +20,8 @@ const (
 	selective = 0.25
 	// Chunks may cost this many times the plain query in all.
 	mostOverhead = 1.5
+	// Of a view that only filters a table, the optimizer overstates the chunks. They fail only if each reads it all.
+	mostFlatOverhead = 5
 )
 
 func isSmall(rows float64, width int) bool {
@@ -104,7 +106,7 @@ func (p *planner) bestScan(ctx context.Context, keys []rewrite.Key) (*rewrite.Sc
 
 // cover estimates the rows that the chunks of a scan pass over.
 func (p *planner) cover(ctx context.Context, scan *rewrite.Scan) (float64, error) {
-	if p.estimate.Known && p.query.Where.Empty() && len(p.query.Sources) == 1 && p.req.Window == nil {
+	if p.estimate.Known && p.query.Where.Empty() && p.readsOneTable() && p.req.Window == nil {
 		return p.estimate.Read, nil
 	}
 	if p.estimate.Known {
@@ -189,7 +191,11 @@ func (p *planner) judgeChunks(ctx context.Context, scan *rewrite.Scan, last chec
 		}
 		work, rebuilds = work+estimate.Work-estimate.Excess, rebuilds || estimate.Rebuilds
 	}
-	if !simple && !p.req.forced() && (rebuilds || work*p.plan.Size.Units/rows > mostOverhead*p.estimate.Work) {
+	most := mostOverhead
+	if p.query.Flat() {
+		most = mostFlatOverhead
+	}
+	if !simple && !p.req.forced() && (rebuilds || work*p.plan.Size.Units/rows > most*p.estimate.Work) {
 		return rewrite.Refusal("each chunk would repeat the work of a join or subquery; index the joined columns, or set MustSplit")
 	}
 	return nil

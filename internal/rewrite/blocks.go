@@ -201,6 +201,24 @@ func (q *Query) inView() bool { return q.statement != q.tree.root }
 // summarises reports whether a row of the block is made of several of its sources' rows.
 func (q *Query) summarises() bool { return q.Distinct || len(q.GroupBy) > 0 || len(q.Windows) > 0 }
 
+// Flat reports whether the query comes down to one table and filters, through any views, CTEs and derived tables.
+func (q *Query) Flat() bool {
+	named := 0
+	for _, statement := range q.statements() {
+		for _, uses := range statement.TableUses {
+			named += uses
+		}
+	}
+	for block := q; len(block.Sources) == 1 && !block.summarises(); {
+		in := block.inners[0]
+		if in == nil || len(in.arms) != 1 {
+			return block.stored(0) && named == len(q.Views)+1
+		}
+		block = in.arms[0]
+	}
+	return false
+}
+
 // step is a block on the way from a column down to its table, and what the column is there.
 type step struct {
 	block *Query

@@ -93,7 +93,9 @@ func (q *Query) keyOn(source int, index dialect.Index) (Key, error) {
 	if err != nil {
 		return key, err
 	}
-	if key = q.Number(key); !key.Unique && index.Whole && len(key.Columns) == len(index.Columns) {
+	// Over a heap, a range of ties would be read through the primary key, and pass over all other rows.
+	breakTies := !q.grammar.Heap || len(q.OrderBy) > 0 || q.Limited()
+	if key = q.Number(key); breakTies && !key.Unique && index.Whole && len(key.Columns) == len(index.Columns) {
 		if tied, err := q.fit(source, q.withPrimaryKey(source, index), false); err == nil && tied.Unique {
 			key = tied
 		}
