@@ -41,7 +41,13 @@ func (q *Query) spelledByProtocol() bool {
 // constant is not stored there, and an expression over aggregates is worked out afterwards.
 func (q *Query) buffered(i int) bool {
 	item := q.items[i]
-	return !q.storedOutput(i) && !item.Aggregates && (item.Varies || item.Expression.Empty())
+	return !q.storedOutput(i) && !q.passedOn(i) && !item.Aggregates && (item.Varies || item.Expression.Empty())
+}
+
+// passedOn reports whether a column of the result is a table's, which a view or subquery hands on unchanged.
+func (q *Query) passedOn(i int) bool {
+	ref := q.outputs[i]
+	return ref != Ref{} && q.inners[ref.Source] != nil && len(q.inners[ref.Source].exposes[ref.Name]) == 1
 }
 
 // MayBuffer reports whether the types of some columns depend on whether the plan has a temporary table.

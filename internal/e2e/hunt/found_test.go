@@ -31,3 +31,16 @@ func TestFoundUnderOtherOptions(t *testing.T) {
 		}
 	})
 }
+
+// Package cases does not compare the types of columns.
+func TestColumnOfADerivedTableKeepsItsType(t *testing.T) {
+	t.Parallel()
+	db := testdb.New(t, testdb.MariaDB)
+	db.Exec(t, "CREATE TABLE t (id int PRIMARY KEY, i int, c char(4) CHARACTER SET latin1 COLLATE latin1_german1_ci NOT NULL, KEY (i, c DESC))")
+	r := run{kind: db.Kind, Options: splitsql.Options{ChunkRows: 2}, query: query{
+		text: "SELECT x.c, count(*) OVER (PARTITION BY x.i) FROM (SELECT c, i FROM t) x", manyPlans: true,
+	}}
+	if o := r.check(t.Context(), db.Pool); o.failed != nil || o.difference != "" || !o.split() {
+		t.Errorf("%+v", o)
+	}
+}

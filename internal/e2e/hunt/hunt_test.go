@@ -40,7 +40,8 @@ func TestHunt(t *testing.T) {
 			t.Parallel()
 			counts := h.on(t, kind)
 			t.Logf("%s, seed %d\n%s", kind, h.seed, counts)
-			if *shape != "" || t.Failed() {
+			// A few schemas that are drawn anew may all lack a key.
+			if few := counts[everything].compared < 5000 && (*queries > 0 || *seed != 1); few || *shape != "" || t.Failed() {
 				return
 			}
 			if all := counts[everything]; all.split < all.compared/4 {

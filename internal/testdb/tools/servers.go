@@ -10,17 +10,19 @@ import (
 const ServersVariable = "SPLITSQL_TEST_SERVERS"
 
 var ends = map[string]map[string]Tool{
-	"oldest": {Postgres.Name: Postgres.release("12", "postgresql"), MySQL.Name: MySQL.release("8.0", "mysql-server", "mysql-client")},
-	"newest": {Postgres.Name: Postgres.release("18", "postgresql"), MySQL.Name: MySQL.release("9", "mysql-server", "mysql-client")},
+	"oldest": {
+		Postgres.Name: Postgres.release("12", "postgresql=12", "tzdata"), // that package does not ask for its zones
+		MySQL.Name:    MySQL.release("8.0", "mysql-server=8.0", "mysql-client=8.0"),
+	},
+	"newest": {
+		Postgres.Name: Postgres.release("18", "postgresql=18"),
+		MySQL.Name:    MySQL.release("9", "mysql-server=9", "mysql-client=9"),
+	},
 }
 
 // release is the latest build that conda-forge has of one version.
 func (t Tool) release(version string, packages ...string) Tool {
-	release := Tool{Name: t.Name + "-" + version, program: t.program, siblings: t.siblings, pinned: true}
-	for _, name := range packages {
-		release.conda = append(release.conda, name+"="+version)
-	}
-	return release
+	return Tool{Name: t.Name + "-" + version, program: t.program, siblings: t.siblings, pinned: true, conda: packages}
 }
 
 // Chosen returns the release of a server that [ServersVariable] asks for.

@@ -280,8 +280,13 @@ SELECT t.w, count(*) FROM t u JOIN t ON t.id = u.id + 0 GROUP BY t.w
 CREATE TABLE t (id int PRIMARY KEY, g int);
 INSERT INTO t VALUES (1,1),(2,1),(3,2),(4,NULL),(5,3),(6,3),(7,4);
 -- query: split
+-- on: postgres mariadb sqlite
 -- key: k
-SELECT * FROM (SELECT b.one AS k, a.id FROM t a LEFT JOIN (SELECT 1 AS one, id FROM t WHERE id IN (1, 4, 5)) b ON a.id = b.id) x
+SELECT * FROM (SELECT b.one AS k, a.id FROM t a LEFT JOIN (SELECT 1 AS one, id FROM t WHERE id < 4) b ON a.id = b.id) x
+-- query: split
+-- on: mysql
+-- key: k
+SELECT * FROM (SELECT b.one AS k, a.id FROM t a LEFT JOIN (SELECT sign(id) AS one, id FROM t WHERE id < 4) b ON a.id = b.id) x
 -- query: split
 -- key: a.id
 WITH c AS (SELECT * FROM t) SELECT a.id, b.id FROM c a JOIN c b ON a.g = b.g
