@@ -59,6 +59,7 @@ linters:
             - github.com/splitsql/splitsql/internal/sqltext
             - github.com/splitsql/splitsql/internal/rowbuf
             - github.com/splitsql/splitsql/internal/dialect
+            - github.com/splitsql/splitsql/internal/drift
         engine:
           list-mode: strict
           files: ["**/internal/engine/*.go", "!$test"]

@@ -54,7 +54,7 @@ var galera = &dialect.Variant{
 	},
 }
 
-var auroraReader = &dialect.Variant{
+var auroraReader = &dialect.Variant{ //nolint:errname // it describes a server
 	Note:       "the server has innodb_read_only, like an Aurora reader, whose locks do not hold off the writer",
 	Everywhere: true,
 	Caveat:     "on an Aurora reader the lag must also cover the replica's own",

@@ -85,7 +85,7 @@ var sqlServerPassing = []int32{
 // database that cannot be opened for now gives 4060, and then the 18456 of any failed login.
 func sqlServerNumbers(err error) (numbers []int32) {
 	type coded interface{ SQLErrorNumber() int32 }
-	last, ok := err.(coded) //nolint:errorlint // the caller unwraps
+	last, ok := err.(coded) // the caller unwraps
 	if !ok {
 		return nil
 	}

@@ -67,8 +67,8 @@ func sqlServerTimeKey(column dialect.Column, after any) (any, error) {
 			return nil, nil
 		}
 		// It counts in 300ths of a second, which show as milliseconds that end in 0, 3 or 7.
-		last := [10]time.Duration{0, 0, 0, 3, 3, 3, 3, 7, 7, 7}[t.Nanosecond()/1e6%10]
-		return t.Truncate(10 * time.Millisecond).Add(last * time.Millisecond).Format("2006-01-02T15:04:05.000"), nil
+		last := [10]int{0, 0, 0, 3, 3, 3, 3, 7, 7, 7}[t.Nanosecond()/1e6%10]
+		return t.Truncate(10 * time.Millisecond).Add(time.Duration(last) * time.Millisecond).Format("2006-01-02T15:04:05.000"), nil
 	}
 	return t.Truncate(column.Tick).Format("2006-01-02T15:04:05.9999999"), nil
 }

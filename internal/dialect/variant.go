@@ -6,7 +6,7 @@ import (
 )
 
 // Variant is a server that can do less than the one whose protocol it speaks, at least for some tables.
-type Variant struct {
+type Variant struct { //nolint:errname // it is an error only as a signal, like fs.SkipDir
 	// Note names the server and what it lacks, for the reason of a plan. It tells variants apart.
 	Note string
 	// Everywhere is true if it holds for every later query on the pool.

@@ -111,12 +111,13 @@ func (p *planner) planArms(ctx context.Context) error {
 	var refusal error
 	for i, query := range queries {
 		arm, err := p.planArm(ctx, i, query)
-		if err != nil && (!rewrite.IsRefusal(err) || p.req.From != nil && p.req.From.Arms[i] != nil) {
+		switch {
+		case err != nil && (!rewrite.IsRefusal(err) || p.req.From != nil && p.req.From.Arms[i] != nil):
 			return err
-		} else if err != nil {
+		case err != nil:
 			refusal, arm = cmp.Or(refusal, err), &Plan{Summary: Summary{Reason: "it is one chunk, as " + err.Error()}}
 			arm.Work.Spans = []checkpoint.Span{{}}
-		} else if plan.Scan == nil {
+		case plan.Scan == nil:
 			plan.Strategy, plan.Scan, plan.Key, plan.SQL, plan.Size.Fixed = arm.Strategy, arm.Scan, arm.Key, arm.SQL, arm.Size.Fixed
 		}
 		for _, span := range arm.Work.Spans {

@@ -70,7 +70,10 @@ func TestGalera(t *testing.T) {
 		defer locker.Close()
 		_, err = locker.ExecContext(t.Context(), "LOCK TABLES items READ")
 		must(t, err)
-		defer locker.ExecContext(t.Context(), "UNLOCK TABLES")
+		defer func() {
+			_, err := locker.ExecContext(t.Context(), "UNLOCK TABLES")
+			must(t, err)
+		}()
 		_, err = other.ExecContext(t.Context(), "UPDATE items SET grp = 77 WHERE id = 5")
 		must(t, err)
 		if (&testdb.DB{Pool: other}).Int(t, "SELECT grp FROM items WHERE id = 5") != 77 {

@@ -34,7 +34,7 @@ func TestAllChunksAndAResumeHaveOneMoment(t *testing.T) {
 		query, opts := "SELECT id, "+now(db)+" FROM items", splitsql.Options{ChunkRows: 2, Snapshot: splitsql.SnapshotOff}
 		first, checkpoint := take(t, split(t, db.Pool, opts, query), 5)
 		time.Sleep(5 * time.Millisecond)
-		all := append(first, testdb.Collect(t, resume(t, db.Pool, opts, checkpoint, query))...)
+		all := slices.Concat(first, testdb.Collect(t, resume(t, db.Pool, opts, checkpoint, query)))
 		if seen := moments(all); len(all) != 20 || len(seen) != 1 {
 			t.Errorf("%d rows have the moments %v", len(all), seen)
 		}
