@@ -48,6 +48,16 @@ linters:
             - github.com/splitsql/splitsql/internal/fault
             - github.com/splitsql/splitsql/internal/fingerprint
             - github.com/splitsql/splitsql/internal/dialect
+        drift:
+          list-mode: strict
+          files: ["**/internal/drift/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/splitsql/splitsql/internal/fault
+            - github.com/splitsql/splitsql/internal/fingerprint
+            - github.com/splitsql/splitsql/internal/sqltext
+            - github.com/splitsql/splitsql/internal/dialect
+            - github.com/splitsql/splitsql/internal/checkpoint
         session:
           list-mode: strict
           files: ["**/internal/session/*.go", "!$test"]
