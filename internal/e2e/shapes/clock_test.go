@@ -1,6 +1,7 @@
 package shapes
 
 import (
+	"slices"
 	"testing"
 	"time"
 
