@@ -40,8 +40,8 @@ func (g *ground) shrink(f finding, rolls []int, draw func(*dice) run) finding {
 			}
 		}
 	}
-	for before := ""; before != f.run.String()+f.text; {
-		before = f.run.String() + f.text
+	for before := ""; before != f.String()+f.text; {
+		before = f.String() + f.text
 		for _, width := range []int{8, 3, 1} {
 			for i := 0; i+width <= len(rolls); i++ {
 				try(slices.Concat(rolls[:i], make([]int, width), rolls[i+width:]))
