@@ -65,7 +65,8 @@ var postgres = &dialect.Spec{
 		Keep:        dialect.Run("SET LOCAL idle_in_transaction_session_timeout = 0"),
 		Blocked:     func(err error) bool { return sqlState(err) == "55P03" },
 	},
-	Pages: postgresPages{},
+	QuickWork: 10_000, // some 50 ms
+	Pages:     postgresPages{},
 	Marks: dialect.Marks{
 		Key:              postgresMark,
 		Clock:            "SELECT extract(epoch FROM clock_timestamp())::float8, extract(timezone FROM clock_timestamp())::float8",

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/splitsql/splitsql/internal/rewrite"
+	"github.com/splitsql/splitsql/internal/session"
 )
 
 // leavesOut reports whether rows should come without a unique key that the query does not select.
@@ -28,6 +29,30 @@ func (p *planner) judgeRanges(key rewrite.Key) error {
 	}
 	p.plan.ReadAhead = false // nor would copying them pay
 	return rewrite.Refusal("one short column would cost the server about twice as much in ranges; set MustSplit to split it anyway, as over a slow link")
+}
+
+// judgeSummary refuses a GROUP BY or DISTINCT that the optimizer expects to be over before helpers could join it.
+func (p *planner) judgeSummary() error {
+	if p.req.forced() || p.query.Grouping.Empty() && !p.query.Distinct || !p.estimate.Known || p.estimate.Work >= p.req.Spec.QuickWork {
+		return nil
+	}
+	return rewrite.Refusal("the database groups these rows sooner than chunks could; set MustSplit to split it anyway")
+}
+
+// judgePinning refuses a light read of one table if its workers would first have to begin together
+// under a lock. Dialling and checking them all takes as long as reading some 50,000 rows.
+func (p *planner) judgePinning() error {
+	const rowsFactor, bytesFactor = 5, 10 // times the size that is too small for any split
+	q, r := p.query, p.req
+	light := r.partial || q.Grouping.Empty() && !q.Computes()
+	rows := p.plan.Size.Units
+	switch {
+	case r.forced(), r.Snapshot != session.Required, p.db.Shared(), !r.Spec.CostlyRanges:
+		return nil
+	case !light, !p.readsOneTable() && !q.Flat(), rows >= rowsFactor*EnoughRows, rows*float64(p.plan.Size.Width) >= bytesFactor*enoughBytes:
+		return nil
+	}
+	return rewrite.Refusal("one table of this size is read sooner than several connections could share a snapshot; set MustSplit to split it anyway")
 }
 
 // inPlaceFirst moves a unique key that follows the order on disk ahead of one that does not, through

@@ -20,8 +20,6 @@ const (
 	selective = 0.25
 	// Chunks may cost this many times the plain query in all.
 	mostOverhead = 1.5
-	// Of a view that only filters a table, the optimizer overstates the chunks. They fail only if each reads it all.
-	mostFlatOverhead = 5
 )
 
 func isSmall(rows float64, width int) bool {
@@ -191,11 +189,9 @@ func (p *planner) judgeChunks(ctx context.Context, scan *rewrite.Scan, last chec
 		}
 		work, rebuilds = work+estimate.Work-estimate.Excess, rebuilds || estimate.Rebuilds
 	}
-	most := mostOverhead
-	if p.query.Flat() {
-		most = mostFlatOverhead
-	}
-	if !simple && !p.req.forced() && (rebuilds || work*p.plan.Size.Units/rows > most*p.estimate.Work) {
+	// Of a view that only filters a table, the optimizer overstates the chunks.
+	repeats := !p.query.Flat() && work*p.plan.Size.Units/rows > mostOverhead*p.estimate.Work
+	if !simple && !p.req.forced() && (rebuilds || repeats) {
 		return rewrite.Refusal("each chunk would repeat the work of a join or subquery; index the joined columns, or set MustSplit")
 	}
 	return nil

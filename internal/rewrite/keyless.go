@@ -41,3 +41,6 @@ func (q *Query) IsOneShortColumn() bool {
 	return len(q.outputs) == 1 && q.outputs[0] != Ref{} && !longType.MatchString(q.columns[0].DatabaseType) &&
 		q.Where.Empty() && len(q.OrderBy) == 0 && !q.Distinct
 }
+
+// Computes reports whether any column of the result is more than a column of a source.
+func (q *Query) Computes() bool { return slices.Contains(q.outputs, Ref{}) }
