@@ -67,7 +67,7 @@ var postgresNeeds = []struct {
 	{"pg_relation_size", "no table is read by page", func(s *dialect.Spec) { s.Pages, s.Catalog = noPages{}, postgresCatalog{sizeless: true} }},
 	{"pg_control_system pg_control_checkpoint pg_current_snapshot pg_snapshot_xmin", "no table is read by page", pageless},
 	{
-		"pg_export_snapshot pg_locks pg_lock_status pg_relation_filenode pg_identify_object pg_partition_root pg_try_advisory_xact_lock_shared",
+		"pg_export_snapshot pg_locks pg_lock_status pg_relation_filenode pg_indexes_size pg_identify_object pg_partition_root pg_try_advisory_xact_lock_shared",
 		"connections share no snapshot", unshared,
 	},
 }

@@ -21,9 +21,9 @@ const postgresOwn1, postgresOwn2 = "1936747625", "1953722732"
 // functions say of them now. A statement takes its snapshot before its locks, and a table that is
 // rewritten in between looks empty. No lock of a reader's keeps a partition from being attached,
 // which is harmless only if it is newer than the snapshot. A session hears of such changes only when it
-// takes a new lock, which pg_relation_size does each time.
+// takes a new lock, which pg_indexes_size does each time.
 const postgresAudited = `pg_try_advisory_xact_lock_shared(` + postgresOwn1 + `, ` + postgresOwn2 + `),
-  pg_relation_size('pg_catalog.pg_conversion'),
+  pg_indexes_size('pg_catalog.pg_conversion'),
   coalesce(bool_or(CASE
     WHEN c.oid IS NULL THEN (pg_identify_object('pg_class'::regclass, r.id, 0)).type IN ('table', 'materialized view', 'view')
       AND coalesce(pg_partition_root(r.id), r.id) = r.id

@@ -74,6 +74,7 @@ func TestWithheldFunctionCostsOnlyItsFeature(t *testing.T) {
 	for function, snapshot := range map[string]bool{
 		"pg_relation_size(regclass)": true, "pg_control_system()": true, "pg_control_checkpoint()": true, "pg_current_snapshot()": true,
 		"pg_export_snapshot()": false, "pg_relation_filenode(regclass)": false, "pg_lock_status()": false,
+		"pg_indexes_size(regclass)": false,
 	} {
 		name, arguments, _ := strings.Cut(function, "(")
 		for way, change := range map[string][2]string{
