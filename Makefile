@@ -13,11 +13,14 @@ SERVERS ?= oldest newest
 DURATION ?= 10m
 SEED ?= 0
 
+# SQLite's C, translated to Go, is ten times slower under the race detector. Its driver is still watched.
+UNWATCHED = $(foreach p,modernc.org/sqlite/lib modernc.org/libc/... modernc.org/memory,-gcflags=$(p)=-race=false)
+
 .PHONY: test hunt sqlserver matrix soak lint bench
 
 test:
 	SPLITSQL_TEST_REQUIRE=1 $(WITH) -servers -tools postgres,psql,mariadb,mysql,pgbouncer,temporal,pyarrow \
-		go test -race -count=1 -timeout=30m $(TESTFLAGS) $(PKGS)
+		go test -race $(UNWATCHED) -count=1 -timeout=30m $(TESTFLAGS) $(PKGS)
 
 # The seed is the time, unless HUNTFLAGS gives one.
 hunt:
