@@ -282,5 +282,5 @@ func TestMistakes(t *testing.T) {
 
 	// A job has no --key to advise.
 	u.job("edit", "j", "--set", "query=SELECT DISTINCT grp FROM items")
-	u.fails(1, "equal rows could span chunks\n", "run", "j")
+	u.fails(1, "equal rows could span chunks; select the first column of an index too\n", "run", "j")
 }
