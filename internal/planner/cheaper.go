@@ -47,7 +47,7 @@ func (p *planner) judgePinning() error {
 	light := r.partial || q.Grouping.Empty() && !q.Computes()
 	rows := p.plan.Size.Units
 	switch {
-	case r.forced(), r.Snapshot != session.Required, p.db.Shared(), !r.Spec.CostlyRanges:
+	case r.forced(), r.Snapshot != session.Required && (!p.plan.Needs.OneMoment || !q.Limited()), p.db.Shared(), !r.Spec.CostlyRanges:
 		return nil
 	case !light, !p.readsOneTable() && !q.Flat(), rows >= rowsFactor*EnoughRows, rows*float64(p.plan.Size.Width) >= bytesFactor*enoughBytes:
 		return nil

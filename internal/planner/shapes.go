@@ -55,12 +55,18 @@ func (p *planner) judgeShape(scan *rewrite.Scan) error {
 		return rewrite.Refuse("LIMIT gives at most %s, which is too few to gain from a split; set MustSplit to split it anyway", plural(float64(count), "row"))
 	case skip > count, p.query.Limited() && (!p.readsOneTable() || !p.query.Where.Empty() && !scan.Filtered):
 		return rewrite.Refusal("finding the ends of the LIMIT and OFFSET would repeat much of the query's work; set MustSplit to split it anyway")
-	case p.plan.Needs.OneMoment && !p.db.Shared():
-		return rewrite.Refuse("chunks of a LIMIT or UNION ALL must see one moment of the data, which on %s holds off writers briefly; "+
-			"set SnapshotRequired, or SnapshotOff if they may see several", p.req.Spec.Name)
 	}
 	p.plan.Size.Units = min(p.plan.Size.Units, float64(count))
 	return nil
+}
+
+// judgeMoment refuses chunks that must see one moment, if one connection would have to read them all.
+func (p *planner) judgeMoment() error {
+	if p.req.forced() || !p.plan.Needs.OneMoment || p.db.Shared() {
+		return nil
+	}
+	return rewrite.Refuse("chunks of a LIMIT or UNION ALL must see one moment of the data, which on %s holds off writers briefly; "+
+		"set SnapshotRequired, or SnapshotOff if they may see several", p.req.Spec.Name)
 }
 
 // most returns how many more rows the query's LIMIT allows, or 0 if it has none.

@@ -65,19 +65,21 @@ func TestByDefaultOnlyWhatPaysIsMerged(t *testing.T) {
 		t.Parallel()
 		db.Numbered(t, "t", 125_000)
 		db.Numbered(t, "small", 300)
-		required, top := splitsql.Options{Snapshot: splitsql.SnapshotRequired}, ""
+		required, off := splitsql.Options{Snapshot: splitsql.SnapshotRequired}, splitsql.Options{Snapshot: splitsql.SnapshotOff}
+		top, pinned := "", "sooner than several connections could share a snapshot"
 		if db.Kind == testdb.SQLite {
-			top = "finds top rows as fast"
+			top, pinned = "finds top rows as fast", ""
 		}
 		for _, c := range []struct {
 			options       splitsql.Options
 			query, reason string
 		}{
-			{required, "SELECT grp, count(*), avg(id) FROM t GROUP BY grp", ""},
-			{required, "SELECT sum(id), max(note) FROM t WHERE grp <> 3", ""},
-			{required, "SELECT * FROM t ORDER BY grp DESC, note LIMIT 20", top},
+			{off, "SELECT grp, count(*), avg(id) FROM t GROUP BY grp", ""},
+			{off, "SELECT sum(id), max(note) FROM t WHERE grp <> 3", ""},
+			{off, "SELECT * FROM t ORDER BY grp DESC, note LIMIT 20", top},
+			{required, "SELECT sum(id), max(note) FROM t WHERE grp <> 3", pinned},
 			{required, "SELECT count(*) FROM t", "counts all rows faster"},
-			{required, "SELECT sum(id) FROM t GROUP BY note HAVING sum(id) < 9", "so many groups"},
+			{off, "SELECT sum(id) FROM t GROUP BY note HAVING sum(id) < 9", "so many groups"},
 			{required, "SELECT sum(grp * 0.25e0) FROM t", "a sum of floats"},
 			{required, "SELECT sum(grp) FROM small", "too small"},
 			{splitsql.Options{}, "SELECT sum(grp) FROM t", "set SnapshotRequired"},

@@ -221,7 +221,7 @@ func TestThrottleEndsAMerge(t *testing.T) {
 	options, busy := chunked, errors.New("the server is busy")
 	var calls atomic.Int64
 	options.Throttle = func(context.Context) error {
-		if calls.Add(1) == 3 {
+		if calls.Add(1) >= 3 {
 			return busy
 		}
 		return nil

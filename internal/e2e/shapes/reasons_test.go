@@ -113,7 +113,7 @@ func TestFollowingTheAdviceOnOptionsSplitsTheQuery(t *testing.T) {
 			opts          splitsql.Options
 		}{
 			{"SELECT * FROM items ORDER BY id LIMIT 20", "set MustSplit", splitsql.Options{MustSplit: true}},
-			{"SELECT * FROM items ORDER BY id LIMIT 55000", "set SnapshotRequired", splitsql.Options{Snapshot: splitsql.SnapshotRequired}},
+			{"SELECT *, id + 1 FROM items ORDER BY id LIMIT 55000", "set SnapshotRequired", splitsql.Options{Snapshot: splitsql.SnapshotRequired}},
 			{"SELECT * FROM items UNION ALL SELECT * FROM items", "or SnapshotOff", splitsql.Options{Snapshot: splitsql.SnapshotOff}},
 		} {
 			before := must(splitsql.Wrap(db.Pool, splitsql.Options{}).Explain(t.Context(), c.query))(t)
