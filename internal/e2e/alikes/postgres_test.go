@@ -62,15 +62,15 @@ func TestAurora(t *testing.T) {
 	wantPlan(t, read(t, db, db.Pool, mustSplit), splitsql.ByPage, true, "by page")
 	db.Exec(t, "ALTER FUNCTION pg_control_checkpoint() RENAME TO withheld")
 	replace(t, db, "pg_control_checkpoint(OUT timeline_id int)", "RAISE feature_not_supported USING MESSAGE = 'Function pg_control_checkpoint() is currently not supported for Aurora'")
-	wantPlan(t, read(t, db, db.Pool, required), splitsql.ByKey, true, "Aurora withholds pg_control_checkpoint")
-	wantPlan(t, readTx(t, db, db.Pool), splitsql.ByKey, true, "")
+	// A statement that was prepared before would still call the built-in function.
+	pool := db.Open(t)
+	wantPlan(t, read(t, db, pool, required), splitsql.ByKey, true, "Aurora withholds pg_control_checkpoint")
+	wantPlan(t, readTx(t, db, pool), splitsql.ByKey, true, "")
 }
 
 func TestWithheldFunctionCostsOnlyItsFeature(t *testing.T) {
 	t.Parallel()
 	db := scattered(t)
-	// A session may take a built-in role, and that leaves nothing behind on the server.
-	reader := db.Open(t, "role=pg_read_all_data")
 	for function, snapshot := range map[string]bool{
 		"pg_relation_size(regclass)": true, "pg_control_system()": true, "pg_control_checkpoint()": true, "pg_current_snapshot()": true,
 		"pg_export_snapshot()": false, "pg_relation_filenode(regclass)": false, "pg_lock_status()": false,
@@ -87,6 +87,8 @@ func TestWithheldFunctionCostsOnlyItsFeature(t *testing.T) {
 			t.Run(name+"/"+way, func(t *testing.T) {
 				db.Exec(t, change[0])
 				defer db.Exec(t, change[1])
+				// A session may take a built-in role, and that leaves nothing behind on the server.
+				reader := db.Open(t, "role=pg_read_all_data")
 				wantPlan(t, read(t, db, reader, mustSplit), splitsql.ByKey, snapshot, "")
 				wantPlan(t, read(t, db, reader, required), splitsql.ByKey, true, "")
 				wantPlan(t, readTx(t, db, reader), splitsql.ByKey, true, "")
