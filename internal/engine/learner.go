@@ -21,6 +21,9 @@ const (
 	fewestSamples, keptSamples = 3, 7
 	// firstReview is how long a verdict against more readers stands. Each later one stands twice as long.
 	firstReview = 2 * time.Second
+	// patience is how long the consumer must have had enough before a helper leaves. On full cores it
+	// has enough now and then, and goes hungry again as soon as one does.
+	patience = 500 * time.Millisecond
 	// trialChunk is the length of a chunk during a trial, as a multiple of the shortest one's time.
 	trialChunk = 20
 )
@@ -44,6 +47,8 @@ type learner struct {
 	rates map[int][]float64
 	// sated counts the chunks in a row during which the consumer had enough.
 	sated int
+	// satedAt is when that run began, or a helper last left during it.
+	satedAt time.Duration
 	// shortest is the time of the quickest chunk, or 0. A chunk's round trips take no longer.
 	shortest time.Duration
 	// review is when more readers get another try, and wait the time from then to the next.
@@ -87,8 +92,10 @@ func (l *learner) observe(now time.Duration, s sample, unread float64) {
 	}
 	if s.hungry < enough {
 		// The consumer sets the pace, and the chunk says nothing of what the readers could do.
-		if l.sated++; l.sated%(fewestSamples*l.readers) == 0 {
-			l.readers = max(1, l.readers-1)
+		if l.sated++; l.sated == 1 {
+			l.satedAt = now
+		} else if l.sated >= fewestSamples*l.readers && now-l.satedAt >= patience {
+			l.readers, l.satedAt = max(1, l.readers-1), now
 			clear(l.rates)
 		}
 		return

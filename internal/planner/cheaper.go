@@ -31,9 +31,11 @@ func (p *planner) judgeRanges(key rewrite.Key) error {
 	return rewrite.Refusal("one short column would cost the server about twice as much in ranges; set MustSplit to split it anyway, as over a slow link")
 }
 
-// judgeSummary refuses a GROUP BY or DISTINCT that the optimizer expects to be over before helpers could join it.
-func (p *planner) judgeSummary() error {
-	if p.req.forced() || p.query.Grouping.Empty() && !p.query.Distinct || !p.estimate.Known || p.estimate.Work >= p.req.Spec.QuickWork {
+// judgeSummary refuses a GROUP BY or DISTINCT whose chunks would each visit most pages, if the
+// optimizer expects one query to be over before helpers could join it.
+func (p *planner) judgeSummary(key rewrite.Key) error {
+	groups := !p.query.Grouping.Empty() || p.query.Distinct
+	if p.req.forced() || !groups || !key.Columns[0].Scattered || !p.estimate.Known || p.estimate.Work >= p.req.Spec.QuickWork {
 		return nil
 	}
 	return rewrite.Refusal("the database groups these rows sooner than chunks could; set MustSplit to split it anyway")

@@ -99,7 +99,7 @@ func TestThrottleByReplicaLag(t *testing.T) {
 	long(t)
 	primary := testdb.StartServer(t, testdb.Postgres)
 	db := primary.New(t)
-	const n = 5000
+	const n = 12_000 // half of them are more than is read ahead before the replica lags
 	padded(t, db, "items", n, 1000)
 	standby := primary.Standby(t)
 	replica := db.At(standby.Addr).Open(t)
