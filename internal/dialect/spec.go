@@ -44,7 +44,7 @@ type Spec struct {
 	Working func(ctx context.Context, c Conn) ([]time.Duration, error)
 	// CostlyRanges is true if testing a row against a range costs about as much as sending a short value.
 	CostlyRanges bool
-	// QuickWork is the Estimate.Work of a summary that takes about as long as a helper needs to start, or 0.
+	// QuickWork is the Estimate.Work of a query that takes about as long as a helper needs to start, or 0.
 	QuickWork float64
 	// CloseDrains is true if closing a result reads the rest of it.
 	CloseDrains bool

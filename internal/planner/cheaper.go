@@ -31,14 +31,18 @@ func (p *planner) judgeRanges(key rewrite.Key) error {
 	return rewrite.Refusal("one short column would cost the server about twice as much in ranges; set MustSplit to split it anyway, as over a slow link")
 }
 
-// judgeSummary refuses a GROUP BY or DISTINCT whose chunks would each visit most pages, if the
-// optimizer expects one query to be over before helpers could join it.
-func (p *planner) judgeSummary(key rewrite.Key) error {
-	groups := !p.query.Grouping.Empty() || p.query.Distinct
-	if p.req.forced() || !groups || !key.Columns[0].Scattered || !p.estimate.Known || p.estimate.Work >= p.req.Spec.QuickWork {
+// judgeQuick refuses a query that the optimizer expects to be over before helpers could join it,
+// if its chunks would each visit most pages for their groups, or have few rows to send.
+func (p *planner) judgeQuick(key rewrite.Key) error {
+	q, estimate := p.query, p.estimate
+	gainless := p.readsOneTable() && estimate.Rows < p.plan.Size.Units/3
+	if !q.Grouping.Empty() || q.Distinct {
+		gainless = key.Columns[0].Scattered
+	}
+	if p.req.forced() || !gainless || !estimate.Known || estimate.Work >= p.req.Spec.QuickWork {
 		return nil
 	}
-	return rewrite.Refusal("the database groups these rows sooner than chunks could; set MustSplit to split it anyway")
+	return rewrite.Refusal("the database sifts or groups these rows sooner than chunks could; set MustSplit to split it anyway")
 }
 
 // judgePinning refuses a light read of one table if its workers would first have to begin together

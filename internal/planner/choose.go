@@ -67,7 +67,7 @@ func (p *planner) planKey(ctx context.Context, scan *rewrite.Scan) error {
 	if !scan.FitsParams() {
 		return rewrite.Refusal("the query's arguments leave no room for the bounds of a chunk; pass fewer")
 	}
-	if err := cmp.Or(p.judgeShape(scan), p.judgeSummary(scan.Key), p.judgePinning(), p.judgeMoment()); err != nil {
+	if err := cmp.Or(p.judgeShape(scan), p.judgeQuick(scan.Key), p.judgePinning(), p.judgeMoment()); err != nil {
 		return err
 	}
 	if err := p.judgeBounds(ctx, scan); err != nil {
