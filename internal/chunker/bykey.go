@@ -131,7 +131,16 @@ func hasBareText(scan *rewrite.Scan, bound checkpoint.Tuple) bool {
 
 // bound runs a statement for one key, and returns nil if it finds none.
 func bound(ctx context.Context, c dialect.Conn, scan *rewrite.Scan, statement dialect.Statement) (checkpoint.Tuple, error) {
-	values, dest := make([]any, len(scan.Columns)), make([]any, len(scan.Columns))
+	values, err := firstRow(ctx, c, statement, len(scan.Columns))
+	if values == nil {
+		return nil, err
+	}
+	return scan.Decode(values)
+}
+
+// firstRow returns the first row of a statement with so many columns, or nil if it has none.
+func firstRow(ctx context.Context, c dialect.Conn, statement dialect.Statement, width int) ([]any, error) {
+	values, dest := make([]any, width), make([]any, width)
 	for i := range values {
 		dest[i] = &values[i]
 	}
@@ -140,5 +149,5 @@ func bound(ctx context.Context, c dialect.Conn, scan *rewrite.Scan, statement di
 	} else if err != nil {
 		return nil, err
 	}
-	return scan.Decode(values)
+	return values, nil
 }

@@ -2,8 +2,6 @@ package chunker
 
 import (
 	"context"
-	"database/sql"
-	"errors"
 	"math"
 
 	"github.com/splitsql/splitsql/internal/checkpoint"
@@ -45,13 +43,8 @@ func PageExtent(ctx context.Context, c dialect.Conn, scan *rewrite.Scan) ([]chec
 // nth returns the key of row number n of the query, or nil if it has fewer.
 func nth(ctx context.Context, c dialect.Conn, scan *rewrite.Scan, n int64) (checkpoint.Tuple, error) {
 	statement, places, width := scan.Nth(n)
-	values, dest := make([]any, width), make([]any, width)
-	for i := range values {
-		dest[i] = &values[i]
-	}
-	if err := dialect.ScanRow(ctx, c, statement, dest...); errors.Is(err, sql.ErrNoRows) {
-		return nil, nil
-	} else if err != nil {
+	values, err := firstRow(ctx, c, statement, width)
+	if values == nil {
 		return nil, err
 	}
 	key := make([]any, len(places))
