@@ -138,17 +138,21 @@ func (l *learner) decide(now time.Duration, unread float64) {
 	rate := l.rate(l.readers)
 	// needed is how many readers would give this rate if they were not in each other's way.
 	needed := int(math.Ceil(rate / bestSpeed))
+	hindered := rate/float64(l.readers) < crowded*bestSpeed
 	switch fewest := tried[slices.IndexFunc(tried, func(n int) bool { return leastGain*l.rate(n) >= best })]; {
 	case fewest != l.readers:
 		// What is known of that number may be old, so it is judged again.
 		l.readers = fewest
 		l.rates[fewest] = []float64{l.rate(fewest)}
-	case rate/float64(l.readers) < crowded*bestSpeed && needed < l.readers && l.rates[needed] == nil:
+	case hindered && needed < l.readers && l.rates[needed] == nil:
 		l.readers = needed
 	case l.readers == tried[len(tried)-1]:
 		// The latest chunk shows first that the work has become harder.
 		own := l.rates[l.readers]
-		l.readers = l.more(unread / min(rate, own[len(own)-1]))
+		// Where the readers slow each other down, another adds too little to repay its start in a short scan.
+		if seconds := unread / min(rate, own[len(own)-1]); !hindered || seconds >= workForEach.Seconds() {
+			l.readers = l.more(seconds)
+		}
 	}
 }
 

@@ -109,6 +109,7 @@ func TestLearner(t *testing.T) {
 		{"full cores, noisy", world{rows: 20e6, rate: cores(1), noise: 0.2}, 8, 1.02, 3},
 		{"two cores", world{rows: 20e6, rate: cores(2)}, 8, 1.03, 3},
 		{"two cores, briefly", world{rows: 2e6, rate: cores(2)}, 4, 1.04, 4},
+		{"a core and a third, briefly", world{rows: 500e3, rate: cores(1.33)}, 4, 1.04, 2},
 		{"two cores, noisy", world{rows: 20e6, rate: cores(2), noise: 0.3}, 8, 1.08, 6},
 		{"spare cores", world{rows: 20e6, rate: cores(8)}, 8, 1.02, 8},
 		{"spare cores, noisy", world{rows: 20e6, rate: cores(8), noise: 0.3}, 8, 1.1, 8},
