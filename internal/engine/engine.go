@@ -32,8 +32,9 @@ type Engine struct {
 	retrier  session.Retrier
 	// team is the workers, the anchor first.
 	team []*worker
-	// kept is set by the anchor as it ends.
-	kept *session.Session
+	// kept is set by the anchor as it ends, and anchorLeft is then closed.
+	kept       *session.Session
+	anchorLeft chan struct{}
 
 	group *errgroup.Group
 	// ctx ends with the first error, or the cursor. work also ends when all chunks are read, and io
@@ -65,7 +66,7 @@ func newEngine(within Scope, job Job, limits Limits, sessions *session.Group) *E
 		job: job, limits: limits, meter: within.Meter, sessions: sessions, retrier: sessions.Retrier(&within.Meter.Retries),
 		header: job.Work, columns: job.Columns, ordered: job.Ordered, ledger: ledger{next: job.Work.Next, keyOf: job.KeyOf, markOf: job.MarkOf},
 	}
-	e.changed.L = &e.mu
+	e.changed.L, e.anchorLeft = &e.mu, make(chan struct{})
 	e.header.Guarantee = limits.Guarantee
 	e.workers, _ = sessions.Workers()
 	e.buffers = newBuffers(limits.Memory, e.workers, e.digests())

@@ -245,8 +245,14 @@ func (w *worker) connect() (time.Duration, error) {
 }
 
 func (w *worker) leave() {
-	if w.anchor && w.job.KeepsAnchor {
+	if w.anchor {
+		defer close(w.anchorLeft)
+	}
+	switch {
+	case w.anchor && w.job.KeepsAnchor:
 		w.kept, w.session = w.session, nil
+	case !w.anchor && w.session != nil && w.work.Err() != nil:
+		w.session.CloseBehind(w.anchorLeft)
 	}
 	w.disconnect(false)
 }

@@ -39,7 +39,7 @@ func (g *Group) openFit(ctx context.Context, role Role, prepare func(*Session) e
 			return nil, err
 		}
 		if err = prepare(opened); err == nil {
-			opened.vetted = true
+			opened.vetted, opened.dialled = true, dialled
 			return opened, nil
 		}
 		lost := g.config.isLost(err)

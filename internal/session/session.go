@@ -32,6 +32,8 @@ type Session struct {
 	lease *lease
 	// anchor is false for a helper, and vetted true once the connection is known to be like the others.
 	anchor, vetted bool
+	// dialled is true if the pool had no idle connection to give.
+	dialled bool
 	// inSnapshot is true if it may be in a transaction.
 	inSnapshot bool
 	// interrupted is true if a statement was cancelled, which may have closed the connection.
@@ -82,7 +84,14 @@ func (s *Session) Stale() bool { return s.inSnapshot && s.group.Lost() }
 
 // Close ends the session's transaction and gives its connection back. One that is broken, or may
 // still be in a transaction, is discarded. A second call does nothing.
-func (s *Session) Close(broken bool) {
+func (s *Session) Close(broken bool) { s.close(broken, nil) }
+
+// CloseBehind is Close for a helper at the end of a scan. A pool keeps the first few connections that
+// come back, and the anchor's has the planner's statements prepared. So one that was dialled for the
+// helper goes back only once anchorLeft is closed, or someone wants it.
+func (s *Session) CloseBehind(anchorLeft <-chan struct{}) { s.close(false, anchorLeft) }
+
+func (s *Session) close(broken bool, anchorLeft <-chan struct{}) {
 	if !s.group.forget(s) {
 		return
 	}
@@ -99,6 +108,13 @@ func (s *Session) Close(broken bool) {
 		ctx, cancel := context.WithTimeout(context.Background(), cleanUpLimit)
 		defer cancel()
 		broken = s.group.config.Spec.Snapshots.End(ctx, s) != nil
+	}
+	for !broken && s.dialled && anchorLeft != nil && !s.Wanted() {
+		select {
+		case <-anchorLeft:
+			anchorLeft = nil
+		case <-time.After(drainLimit):
+		}
 	}
 	if broken {
 		_ = s.conn.Raw(func(any) error { return driver.ErrBadConn })

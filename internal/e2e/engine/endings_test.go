@@ -85,3 +85,23 @@ func TestSplitsLeaveAConnection(t *testing.T) {
 		seen.drain(t, c).once(t, 3000)
 	}
 }
+
+func TestTheConnectionThatPlannedStaysInThePool(t *testing.T) {
+	testdb.Each(t, []testdb.Kind{testdb.Postgres}, func(t *testing.T, db *testdb.DB) {
+		db.Numbered(t, "items", 5000)
+		db.Pool.SetMaxIdleConns(1)
+		// A helper that finds the consumer stalled, as on a busy machine, rightly goes back first.
+		const scans, mostLost = 20, 4
+		lost := 0
+		for range scans {
+			backend := db.Int(t, "SELECT pg_backend_pid()")
+			ids{}.drain(t, open(t, db.Pool, splitsql.Options{ChunkRows: 25}, "SELECT id FROM items")).once(t, 5000)
+			if db.Int(t, "SELECT pg_backend_pid()") != backend {
+				lost++
+			}
+		}
+		if lost > mostLost {
+			t.Errorf("a helper's connection took its place in %d of %d scans", lost, scans)
+		}
+	})
+}
