@@ -148,7 +148,7 @@ func (p *parser) isConstant(lo, hi int) bool {
 
 func (p *parser) isConstantWord(i int) bool {
 	switch w := p.at(i); {
-	case w == "null":
+	case w == "null", p.role(i) == roleClock:
 		return true
 	case w == "true", w == "false":
 		return p.is(Postgres) || p.is(MySQL) // Elsewhere a column can have that name.
