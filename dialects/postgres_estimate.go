@@ -40,14 +40,18 @@ func (p *postgresPlan) read() float64 {
 // A range of an index costs what its rows would in sequence, where the planner says from twice to
 // forty times that. And a merge join pays for all of its inputs, as it would in a late chunk.
 func (p *postgresPlan) work() float64 {
-	const rowCost, rowHeader, pageBytes = 0.01, 28, 8192
+	// A filter reads columns that the width leaves out.
+	const rowCost, rowHeader, pageBytes, filterCost = 0.01, 28, 8192, 2
+	perRow := rowCost + float64(rowHeader+p.Width)/pageBytes
 	subqueries := slices.ContainsFunc(p.Children, func(child postgresPlan) bool { return child.Role != "Outer" })
 	switch {
 	case p.Seek == "" && p.Recheck == "", subqueries:
-	case p.Filter != "":
-		return p.Cost / 2 // Rows counts only those that pass
+	case p.Filter == "":
+		return min(p.Cost, p.Rows*perRow)
+	case len(p.Children) == 1: // Rows counts only those that pass, and the bitmap's count all
+		return min(p.Cost/2, p.Children[0].Rows*perRow*filterCost)
 	default:
-		return min(p.Cost, p.Rows*(rowCost+float64(rowHeader+p.Width)/pageBytes))
+		return p.Cost / 2
 	}
 	own, inputs := p.Cost, 0.0
 	for i := range p.Children {
