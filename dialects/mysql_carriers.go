@@ -171,8 +171,10 @@ func encodeDate(v any) (string, error) {
 	text, _ := v.([]byte)
 	if day, err := time.Parse(time.DateOnly, string(text[:min(len(text), len(time.DateOnly))])); err != nil || day.Year() == 0 {
 		return "", dialect.Obstacle("a date that is not in the calendar would not come back unchanged; filter it out")
+	} else if strings.Trim(string(text), "-0123456789 :.") != "" {
+		return "", dialect.Unexpected(v)
 	}
-	return encodeString(v)
+	return `"` + string(text) + `"`, nil
 }
 
 const errLongValue = dialect.Obstacle("a grouped value is over 255 bytes long, and a sort may look only at its start; group by a hash of it")

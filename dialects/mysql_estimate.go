@@ -16,7 +16,7 @@ func (mysqlCatalog) Estimate(ctx context.Context, c dialect.Conn, query dialect.
 	} else if _, ok := steps[0]["rows"]; !ok {
 		return dialect.Estimate{}, nil // TiDB has columns of its own
 	}
-	estimate := dialect.Estimate{Known: true}
+	estimate := dialect.Estimate{Known: true, Outermost: steps[0]["table"]}
 	top, loops := steps[0]["id"], map[string]float64{}
 	// InnoDB doubles its count of a range, up to half the table, and so all the loops that it drives.
 	doubled := map[string]bool{}

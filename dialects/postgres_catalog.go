@@ -46,7 +46,7 @@ const postgresDescribe = `SELECT json_build_object(
       'modifier', greatest(a.atttypmod, t.typtypmod),
       'notNull', a.attnotnull AND c.relkind <> 'f' AND NOT EXISTS (SELECT FROM pg_catalog.pg_constraint
         WHERE conrelid = c.oid AND contype = 'n' AND NOT convalidated AND a.attnum = ANY (conkey)),
-      'correlation', (SELECT min(correlation) FROM pg_catalog.pg_stats s
+      'spread', (SELECT json_build_object('correlation', min(correlation), 'varied', bool_and(n_distinct < 0 AND null_frac = 0)) FROM pg_catalog.pg_stats s
         WHERE s.schemaname = n.nspname AND s.tablename = c.relname AND s.attname = a.attname)
     ) ORDER BY a.attnum)
     FROM pg_catalog.pg_attribute a JOIN pg_catalog.pg_type t ON t.oid = a.atttypid

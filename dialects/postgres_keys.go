@@ -130,7 +130,11 @@ type postgresColumn struct {
 	Name, Type, Base, Collation string
 	NotNull, Denied             bool
 	Modifier                    int
-	Correlation                 *float64
+	// Spread is from the statistics. Varied is true if there is no NULL, and over a tenth of the values differ.
+	Spread struct {
+		Correlation *float64
+		Varied      bool
+	}
 }
 
 func (p postgresColumn) column() dialect.Column {
@@ -142,8 +146,8 @@ func (p postgresColumn) column() dialect.Column {
 		c.Collation = p.Collation
 	}
 	c.Denied, c.Scattered = p.Denied, p.Base == "uuid"
-	if p.Correlation != nil {
-		c.Scattered = math.Abs(*p.Correlation) < 0.5
+	if correlation := p.Spread.Correlation; correlation != nil {
+		c.Scattered, c.Serial = math.Abs(*correlation) < 0.5, math.Abs(*correlation) > 0.95 && p.Spread.Varied
 	}
 	switch p.Base {
 	case "date":

@@ -94,6 +94,8 @@ type Estimate struct {
 	Work, Startup float64
 	// Excess is the part of Work that the optimizer overstates if the query reads a short range.
 	Excess float64
+	// Outermost is the alias of the table from which the plan's joins start, if that is known.
+	Outermost string
 	// Seeks is true if a plan without numbers enters its first table through an index.
 	Seeks bool
 	// Rebuilds is true if the plan scans or builds something whole that Work does not show.

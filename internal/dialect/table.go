@@ -45,8 +45,9 @@ type Column struct {
 	NotNull bool
 	// Form is nil if values of the type are not proven to come back unchanged.
 	Form *Form
-	// Scattered is true if its order is unrelated to the order of rows on disk.
-	Scattered bool
+	// Scattered is true if its order is unrelated to the order of rows on disk. Serial is true if it
+	// is known to follow that order and seldom repeats, as the time of an insert does.
+	Scattered, Serial bool
 	// Tick is the resolution of a time column, or 0. Zoned is true if its values are instants.
 	Tick  time.Duration
 	Zoned bool

@@ -47,21 +47,27 @@ func (q *Query) Prepare(ctx context.Context, c dialect.Conn) (m *Merge, err erro
 	} else if err := q.resolve(ctx, c); err != nil {
 		return nil, err
 	}
-	var partial dialect.SQL
 	if q.Top() {
-		partial, m.way = q.text.SQL(q.summary.Body), &top{Query: q}
-		if q.Repeatable {
-			partial = q.sorted(len(m.plain))
-		}
-	} else {
-		t, err := newTotals(ctx, c, q, m.plain)
-		if err != nil {
-			return nil, asRefusal(err)
-		}
-		partial, m.way = t.partial(), t
+		return newTop(q, m.plain, nil), nil
 	}
-	m.Partial = q.Spec.Render(partial)
+	t, err := newTotals(ctx, c, q, m.plain)
+	if err != nil {
+		return nil, asRefusal(err)
+	}
+	m.Partial, m.way = q.Spec.Render(t.partial()), t
 	return m, nil
+}
+
+// TopGroups returns another way to merge the best few of many groups, as top rows, or nil if the
+// query is not for those. It needs a key that keeps each group within one chunk.
+func (m *Merge) TopGroups() *Merge {
+	t, ok := m.way.(*totals)
+	if s := m.summary; !ok || !m.Grouped() || !m.Limited() || s.Distinct || s.Windows || len(s.Order) == 0 || !t.computes(s.Order[0].Expression) {
+		return nil
+	}
+	q, summary := *m.Query, *m.summary
+	q.summary, summary.Top = &summary, true
+	return newTop(&q, m.plain, t)
 }
 
 func asRefusal(err error) error {
@@ -102,13 +108,10 @@ func (m *Merge) Limit() int64 {
 }
 
 // Sample runs a statement of a chunk, and checks its rows without keeping them. It adds their groups
-// to a set, and returns how many rows there were.
-func (m *Merge) Sample(ctx context.Context, c dialect.Conn, chunk dialect.Statement, groups map[string]bool) (n int, err error) {
-	var values, dest []any
-	err = dialect.EachRow(ctx, c, chunk, func(rows *sql.Rows) error {
-		if n++; values == nil {
-			values, dest = destinations(m.chunks.Width())
-		}
+// to a set.
+func (m *Merge) Sample(ctx context.Context, c dialect.Conn, chunk dialect.Statement, groups map[string]bool) error {
+	values, dest := destinations(m.chunks.Width())
+	return dialect.EachRow(ctx, c, chunk, func(rows *sql.Rows) error {
 		if err := rows.Scan(dest...); err != nil {
 			return err
 		}
@@ -116,7 +119,6 @@ func (m *Merge) Sample(ctx context.Context, c dialect.Conn, chunk dialect.Statem
 		groups[group] = true
 		return asRefusal(err)
 	})
-	return n, err
 }
 
 func destinations(n int) (values, dest []any) {

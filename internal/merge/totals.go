@@ -181,6 +181,13 @@ func (t *totals) sortKey(e sqltext.Expression) dialect.SQL {
 	return t.expression(e)
 }
 
+// computes reports whether an expression has an aggregate. Without one, an index may give its order.
+func (t *totals) computes(e sqltext.Expression) bool {
+	return slices.ContainsFunc(e, func(p sqltext.Piece) bool {
+		return p.Kind == sqltext.PieceAggregate || p.Kind == sqltext.PieceItem && t.computes(t.summary.Items[p.Index])
+	})
+}
+
 // columnOf returns the column whose type a piece has, or -1 if it is computed.
 func (t *totals) columnOf(p sqltext.Piece) int {
 	switch s := t.summary; {

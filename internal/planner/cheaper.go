@@ -22,6 +22,14 @@ func (p *planner) leavesOut(key rewrite.Key) bool {
 	return !r.forced() && len(r.Key) == 0 && p.plan.Size.Width <= widest
 }
 
+// standsAlone reports whether a column such as the time of an insert may be the key without the
+// primary one, which spares the server a sort or the rows that the filter drops. An update could move
+// a row along it past the scan, so the snapshot must be sure. A resume reads a begun chunk again.
+func (p *planner) standsAlone(key rewrite.Key) bool {
+	r := p.req
+	return key.Columns[0].Serial && r.Snapshot == session.Required && r.Guarantee.AllowsRepeats() && !r.forced() && len(r.Key) == 0 && r.Window == nil
+}
+
 // judgeRanges refuses a query whose rows cost the server less than testing them against a range would.
 func (p *planner) judgeRanges(key rewrite.Key) error {
 	if !p.req.Spec.CostlyRanges || p.req.From != nil || !p.query.LighterThanRange(key) || !p.leavesOut(key) {
@@ -49,7 +57,7 @@ func (p *planner) judgeQuick(key rewrite.Key) error {
 func (p *planner) judgePinning() error {
 	const rowsFactor, bytesFactor = 5, 10 // times the size that is too small for any split
 	q, r := p.query, p.req
-	light := r.partial || q.Grouping.Empty() && !q.Computes()
+	light := !r.partial && q.Grouping.Empty() && !q.Distinct && !q.Computes()
 	rows := p.plan.Size.Units
 	switch {
 	case r.forced(), r.Snapshot != session.Required && (!p.plan.Needs.OneMoment || !q.Limited()), p.db.Shared(), !r.Spec.CostlyRanges:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -42,6 +43,14 @@ func (p *planner) choose(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err = p.planKeys(ctx, keys); errors.Is(err, errRepeatsWork) && p.req.partial && len(p.req.Key) == 0 {
+		return p.planOutermost(ctx, keys[0].Source)
+	}
+	return err
+}
+
+// planKeys plans the scan by the best of the keys of one source.
+func (p *planner) planKeys(ctx context.Context, keys []rewrite.Key) error {
 	scan, err := p.bestScan(ctx, p.inPlaceFirst(keys))
 	if err == nil {
 		err = p.judgeRanges(scan.Key)
@@ -50,6 +59,23 @@ func (p *planner) choose(ctx context.Context) error {
 		return err
 	}
 	return p.planKey(ctx, scan)
+}
+
+// planOutermost cuts the table from which the optimizer's join starts, after ranges of the largest
+// have proved costly. Each chunk is then a part of the plain query's own loop. Only a partial query
+// can afford that, since one row of a small table may join any number of others.
+func (p *planner) planOutermost(ctx context.Context, tried int) error {
+	source := p.query.Source(p.estimate.Outermost)
+	if source < 0 || source == tried || p.query.Tables[source].Rows < fewRows {
+		return errRepeatsWork
+	}
+	keys, err := p.query.Keys(source)
+	if err != nil || keys[0].Source != source {
+		return errRepeatsWork
+	} else if err := p.planKeys(ctx, keys); !rewrite.IsRefusal(err) {
+		return err
+	}
+	return errRepeatsWork
 }
 
 // refuseAggregate asks the database about a query that may hide an aggregate over all its rows.

@@ -68,6 +68,16 @@ func (p *planner) merge(ctx context.Context, q *merge.Query) error {
 	if err != nil {
 		return err
 	}
+	if top := m.TopGroups(); top != nil {
+		if err := p.planPartial(ctx, top); !rewrite.IsRefusal(err) {
+			return err
+		}
+	}
+	return p.planPartial(ctx, m)
+}
+
+// planPartial makes the plan that of a merge's partial query. After an error it is as it was.
+func (p *planner) planPartial(ctx context.Context, m *merge.Merge) error {
 	options, _ := rewrite.DriverOptions(p.req.Args)
 	request := *p.req
 	request.Text, request.Args, request.partial = m.Partial.Text, slices.Concat(options, m.Partial.Args), true
@@ -87,7 +97,7 @@ func (p *planner) merge(ctx context.Context, q *merge.Query) error {
 		return err
 	}
 	plan := partial.plan
-	plan.Statement, plan.Merging, plan.Ordered, plan.ReadAhead = p.plan.Statement, merging, q.Ordered(), false
+	plan.Statement, plan.Merging, plan.Ordered, plan.ReadAhead = p.plan.Statement, merging, m.Ordered(), false
 	p.plan = plan
 	return nil
 }
@@ -143,9 +153,13 @@ func (p *planner) cutPartial(ctx context.Context, m *merge.Merge) (*Merging, err
 	}
 	merging := &Merging{Merge: m, Chunks: max(p.req.Workers, 2), Forced: p.req.forced()}
 	if !merging.Forced {
-		if err := p.judgeMerge(ctx, merging, all); err != nil {
-			return nil, err
-		}
+		err = p.judgeMerge(ctx, merging, all)
+	}
+	if err == nil && m.Top() && m.Grouped() {
+		err = p.judgeTopGroups(ctx, merging, all)
+	}
+	if err != nil {
+		return nil, err
 	}
 	what := map[bool]string{false: "totals", true: "top rows"}[m.Top()]
 	p.plan.Reason = fmt.Sprintf("the %s are merged: each range of %s on (%s) gives its own, and a last statement combines them",

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/splitsql/splitsql/internal/checkpoint"
 	"github.com/splitsql/splitsql/internal/chunker"
@@ -81,14 +82,16 @@ const ErrOneWorker = rewrite.Refusal("one connection would read all chunks, whic
 // ErrManyGroups refuses a merge whose partial rows are too many to pay.
 const ErrManyGroups = rewrite.Refusal("there are so many groups that merging them would cost more than it saves; group by the first columns of an index, or set MustSplit")
 
+const errManyKeys = rewrite.Refusal("LIMIT and OFFSET reach so far that their keys would take long to merge; set MustSplit to split it anyway")
+
 // judgeMerge refuses a merge that would not pay, and says how many chunks to cut. More of them even
 // out the work, but each brings its own partial rows.
 func (p *planner) judgeMerge(ctx context.Context, m *Merging, all checkpoint.Span) error {
 	units, workers := p.plan.Size.Units, p.req.Workers
 	partialRows, budget := func(chunks int) float64 { return float64(int64(chunks) * m.Best()) }, float64(mostKeys)
-	tooMany := rewrite.Refusal("LIMIT and OFFSET reach so far that their keys would take long to merge; set MustSplit to split it anyway")
+	tooMany := errManyKeys
 	switch scan := p.plan.Scan; {
-	case m.Top() && !scan.IdentifiesRows() && p.query.Tables[scan.Source].Indexes != nil:
+	case m.Top() && !m.Grouped() && !scan.IdentifiesRows() && p.query.Tables[scan.Source].Indexes != nil:
 		return rewrite.Refusal("the key is not unique, so the last statement would read many rows again; add a unique index, or set MustSplit")
 	case m.Top() && scan.ListsKeys():
 		budget = mostListedKeys
@@ -115,37 +118,68 @@ func (p *planner) judgeMerge(ctx context.Context, m *Merging, all checkpoint.Spa
 	return nil
 }
 
+// judgeTopGroups refuses to merge groups as top rows if the last statement would name too many keys,
+// or read much of the table again for them. It holds under MustSplit too, as they can still be added up.
+func (p *planner) judgeTopGroups(ctx context.Context, m *Merging, all checkpoint.Span) error {
+	const share, largest = 8, 2000
+	scan, units, chunks := p.plan.Scan, p.plan.Size.Units, float64(m.Chunks)
+	if p.req.ChunkRows > 0 {
+		chunks = math.Ceil(units / float64(p.req.ChunkRows))
+	}
+	keys, size := max(chunks, units/longestPartial*2)*float64(m.Best()), float64(largest)
+	if !m.Forced {
+		size = min(max(units/share/keys, 2), largest)
+	}
+	if keys*float64(len(scan.Columns)) > mostListedKeys || !m.Forced && !scan.ListsKeys() && len(scan.Columns) > 1 {
+		return errManyKeys
+	}
+	first, err := chunker.Walk(ctx, p.db, scan, all, 1)
+	if err != nil {
+		return err
+	}
+	if later, err := chunker.Walk(ctx, p.db, scan, all, int64(size)); err != nil || !slices.Equal(first, later) {
+		return err
+	}
+	return rewrite.Refusal("the groups are so large that the last statement would read most rows again")
+}
+
 // sampleGroups reads two short ranges, and returns a guess of how many groups so many rows have.
-// The number grows in step with the rows if the ranges share no group, and not at all if they share
-// each one. A value that cannot be merged shows here too, while little is lost.
+// The number grows in step with the rows if the second range has new groups as often as the first, and
+// not at all if it has none. A value that cannot be merged shows here too, while little is lost.
 func (p *planner) sampleGroups(ctx context.Context, m *Merging, all checkpoint.Span) (func(rows float64) float64, error) {
-	const share, fewest, most = 256, 1000, 20_000
-	length, scan := min(max(p.plan.Size.Units/share, fewest), most), p.plan.Scan
+	const share, fewest, most, shorter = 256, 1000, 20_000, 8
+	// A row of the cut table may join several of a larger one.
+	scan, rest, joined := p.plan.Scan, all, max(p.estimate.Read/max(p.plan.Size.Units, 1), 1)
 	ruler, err := chunker.Measure(ctx, p.db, scan, all)
 	if err != nil {
 		return nil, err
 	}
-	groups, each, rest := map[string]bool{}, 0.0, all
-	for sample := range 2 {
-		if first := 2 * each; sample > 0 && first > 0 && first <= length/rowsPerPartial/slight {
-			return func(float64) float64 { return first }, nil // few enough, however they grow
-		}
+	groups := map[string]bool{}
+	sample := func(length float64) (added float64, err error) {
 		if further := ruler.Advance(rest, 1.0/3); further != nil {
 			rest.After = further
 		}
 		through, err := chunker.Walk(ctx, p.db, scan, rest, int64(length))
 		if err != nil {
-			return nil, err
+			return 0, err
 		}
+		before := len(groups)
 		for _, statement := range scan.Chunk(rest.After, through, 0) {
-			n, err := m.Sample(ctx, p.db, statement, groups)
-			if err != nil {
-				return nil, err
+			if err := m.Sample(ctx, p.db, statement, groups); err != nil {
+				return 0, err
 			}
-			each += float64(n) / 2
 		}
 		rest.After = through
+		return float64(len(groups) - before), nil
 	}
-	growth := min(max(math.Log2(max(float64(len(groups)), 1)/max(each, 1)), 0), 1)
-	return func(rows float64) float64 { return max(each, 1) * math.Pow(rows/length, growth) }, nil
+	least := math.Ceil(fewest / joined)
+	length := min(max(p.plan.Size.Units/share, least), most)
+	first, err := sample(length)
+	if err != nil || first > 0 && first <= length*joined/rowsPerPartial/slight {
+		return func(float64) float64 { return first }, err // few enough, however they grow
+	}
+	second := max(length/shorter, least)
+	added, err := sample(second)
+	growth := min(added/second*length/max(first, 1), 1)
+	return func(rows float64) float64 { return max(first, added, 1) * math.Pow(rows/length, growth) }, err
 }

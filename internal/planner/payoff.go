@@ -18,6 +18,8 @@ const (
 	fewRows = 500
 	// A filter is selective if it reads under this share of the rows that chunks would pass over.
 	selective = 0.25
+	// A filter's own index is worth following if its range has under this share of them.
+	narrowed = 0.7
 	// Chunks may cost this many times the plain query in all.
 	mostOverhead = 1.5
 )
@@ -91,6 +93,8 @@ func (p *planner) bestScan(ctx context.Context, keys []rewrite.Key) (*rewrite.Sc
 	for _, key := range keys {
 		if best != nil && (!key.Filtered || max(p.plan.Size.Units, p.estimate.Read) < fewRows && p.req.Window == nil) {
 			continue
+		} else if p.standsAlone(key) {
+			key = p.query.Untied(key)
 		}
 		scan := p.query.Scan(key, p.plan.Window.rows())
 		rows, err := p.cover(ctx, scan)
@@ -100,6 +104,7 @@ func (p *planner) bestScan(ctx context.Context, keys []rewrite.Key) (*rewrite.Sc
 		// MySQL counts a range of an index afresh, while its count of the table may be stale. If the
 		// query reads just that range, the optimizer has chosen that index.
 		chosen := p.estimate.Known && p.req.Spec.Pages == nil && rows == p.estimate.Read && rows != p.plan.Size.Units
+		chosen = chosen || p.standsAlone(key) && rows < narrowed*p.plan.Size.Units
 		if best == nil || rows < selective*p.plan.Size.Units || (chosen || p.estimate.Seeks) && !best.Filtered {
 			best, p.plan.Size.Units = scan, rows
 		}
@@ -140,7 +145,7 @@ func (p *planner) judgeKey(key, usual rewrite.Key) error {
 		return rewrite.Refusal("the server cannot read a range of a descending index backwards, so each chunk would sort; reverse the ORDER BY, or set MustSplit")
 	case p.estimate.Known && p.estimate.Read < selective*p.plan.Size.Units, p.estimate.Seeks && !key.Filtered && len(p.query.Sources) == 1:
 		return rewrite.Refusal("the filter is selective, and chunks would pass over rows that one query skips; filter on the key, or set MustSplit")
-	case p.req.Spec.Pages != nil && key.Columns[0].Name != usual.Columns[0].Name && (key.Columns[0].Scattered || !key.Unique):
+	case p.req.Spec.Pages != nil && key.Columns[0].Name != usual.Columns[0].Name && (key.Columns[0].Scattered || !key.Unique) && !p.standsAlone(key):
 		return rewrite.Refuse("the filter uses the index on %s, which one query reads faster than chunks do; set MustSplit to split it anyway", key.Columns[0].Name)
 	}
 	return nil
@@ -162,6 +167,8 @@ func (p *planner) judgeBounds(ctx context.Context, scan *rewrite.Scan) error {
 	}
 	return err
 }
+
+const errRepeatsWork = rewrite.Refusal("each chunk would repeat the work of a join or subquery; index the joined columns, or set MustSplit")
 
 // judgeChunks tries the first chunk on the optimizer, for a query that is more than a table and a
 // filter. A range is not always carried across a join or into a subquery, and then every chunk
@@ -200,7 +207,7 @@ func (p *planner) judgeChunks(ctx context.Context, scan *rewrite.Scan, last chec
 	// Of a view that only filters a table, the optimizer overstates the chunks.
 	repeats := !p.query.Flat() && work*p.plan.Size.Units/rows > mostOverhead*p.estimate.Work
 	if !simple && !p.req.forced() && (rebuilds || repeats) {
-		return rewrite.Refusal("each chunk would repeat the work of a join or subquery; index the joined columns, or set MustSplit")
+		return errRepeatsWork
 	}
 	return nil
 }

@@ -118,6 +118,17 @@ func (q *Query) withPrimaryKey(source int, index dialect.Index) []dialect.IndexC
 	return columns
 }
 
+// Untied returns the key without the columns that only break the ties of its index, where a LIMIT
+// does not need them. Chunks then come in the index's own order.
+func (q *Query) Untied(key Key) Key {
+	if !key.Indexed || q.Limited() || key.shares(*key.index) != len(key.index.Columns) || len(key.Columns) == len(key.index.Columns) {
+		return key
+	} else if untied, err := q.fit(key.Source, key.index.Columns, false); err == nil {
+		return untied
+	}
+	return key
+}
+
 // meetsOne reports whether a join equates the column with one that is unique in its table.
 func (q *Query) meetsOne(ref Ref) bool {
 	return slices.ContainsFunc(q.pairs(), func(p pair) bool {

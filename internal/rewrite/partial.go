@@ -124,7 +124,11 @@ func (s *Scan) anyOf(keys [][]any) dialect.SQL {
 	case 0:
 		return dialect.Or()
 	case 1:
-		return s.under(keys[0], []dialect.SQL{nil})[0]
+		key := keys[0]
+		if len(s.query.GroupBy) > 0 && s.query.grammar.RepeatsGroupsUnderOr {
+			key = key[:1]
+		}
+		return s.under(key, []dialect.SQL{nil})[0]
 	default:
 		return dialect.Or(s.anyOf(keys[:half]), s.anyOf(keys[half:]))
 	}

@@ -23,7 +23,7 @@ func (q *Query) trace(source int, in *inner, renamed []sqltext.Ident) {
 		if origins, column, ok := in.origins(place, &table); ok {
 			column.Name, in.exposes[name] = name, origins
 			if own := table.Column(name); own != nil {
-				own.NotNull, own.Scattered = column.NotNull, column.Scattered
+				own.NotNull, own.Scattered, own.Serial = column.NotNull, column.Scattered, column.Serial
 			} else {
 				table.Columns = append(table.Columns, column)
 			}

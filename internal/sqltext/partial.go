@@ -1,13 +1,14 @@
 package sqltext
 
 // AnalyzePartial is Analyze for a statement whose aggregates, groups and order are meant for each
-// chunk on its own, since a last statement will merge the results. Any key will do for it.
+// chunk on its own, since a last statement will merge the results. Any key will do for it, unless
+// it puts groups in order: a chunk can rank only groups that it has whole.
 func AnalyzePartial(text string, syn Syntax) *Statement {
 	p := parser{partial: true}
 	return p.analyze(text, syn, false)
 }
 
-// perChunk makes GROUP BY and ORDER BY mere text that ends each chunk, with no say in the key.
+// perChunk makes GROUP BY and ORDER BY text that ends each chunk.
 func (p *parser) perChunk(c *clauses) {
 	sel := p.sel
 	if order := c[clauseOrder]; c.has(clauseOrder) {
@@ -16,6 +17,8 @@ func (p *parser) perChunk(c *clauses) {
 			first = c[clauseGroup].keyword
 		}
 		sel.Grouping = p.span(first, order.hi)
+	} else {
+		sel.GroupBy = nil
 	}
-	sel.Partial, sel.GroupBy, sel.OrderBy, sel.Order = true, nil, nil, Span{}
+	sel.Partial, sel.OrderBy, sel.Order = true, nil, Span{}
 }

@@ -1,6 +1,9 @@
 package sqltext
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestPartialLeavesGroupsAndOrderToEachChunk(t *testing.T) {
 	for text, ending := range map[string]string{
@@ -12,7 +15,7 @@ func TestPartialLeavesGroupsAndOrderToEachChunk(t *testing.T) {
 		s := AnalyzePartial(text, Syntax{Flavor: MySQL})
 		if s.Select == nil {
 			t.Errorf("%s: refused: %s", text, s.Refusal)
-		} else if sel := s.Select; !sel.Partial || s.Ordered || len(sel.GroupBy) > 0 || s.Slice(sel.Grouping) != ending {
+		} else if sel := s.Select; !sel.Partial || s.Ordered || (len(sel.GroupBy) > 0) != strings.Contains(ending, "g ORDER BY") || s.Slice(sel.Grouping) != ending {
 			t.Errorf("%s: got %+v", text, sel)
 		}
 	}

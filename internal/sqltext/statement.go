@@ -120,8 +120,8 @@ type Select struct {
 	// Arms are the SELECTs of a UNION ALL, for Statement.Block.
 	Arms []Span
 
-	// Partial is true if it came from AnalyzePartial. Grouping then holds ORDER BY too, and GroupBy and
-	// OrderBy are empty. Its rows are not those of the source, so no key is unique among them.
+	// Partial is true if it came from AnalyzePartial. Grouping then holds ORDER BY too, and OrderBy is empty,
+	// as is GroupBy unless the groups are sorted. Its rows are not those of the source, so no key is unique among them.
 	Partial bool
 
 	Distinct bool

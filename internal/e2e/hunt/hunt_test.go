@@ -109,6 +109,7 @@ type count struct{ compared, split, resumed, failed int }
 const (
 	everything = "all"
 	mergeable  = "may be merged"
+	rankable   = "may be ranked"
 	retyped    = "typed by the plan"
 )
 
@@ -121,6 +122,9 @@ func (t tally) add(r run, o outcome) {
 	}
 	if r.mayMerge() {
 		t.count(mergeable, o, o.merged())
+	}
+	if r.mayMerge() && r.shapes["top groups"] {
+		t.count(rankable, o, strings.Contains(o.plan.Reason, "top rows are merged"))
 	}
 }
 

@@ -63,7 +63,7 @@ func drawQuery(d *dice, s *schema) query {
 	case "union":
 		g.outermost(g.union(true))
 	case "totals":
-		g.totals(g.source(g.roll(2)))
+		g.totals(g.source(g.roll(2)), merges(g.kind) && g.oneIn(5))
 	default:
 		g.top(g.source(g.roll(2)))
 	}

@@ -107,13 +107,23 @@ func (g *generator) top(r *relation) {
 	g.text = "SELECT " + items + " FROM " + r.from + g.where(r) + " ORDER BY " + strings.Join(by, ", ") + g.limit()
 }
 
-func (g *generator) totals(r *relation) {
+// totals draws aggregates. If ranked, they are the best few groups of an index's first columns.
+func (g *generator) totals(r *relation, ranked bool) {
 	g.shapes["totals"], g.vague = true, true
 	var keys []term
+	if ranked = ranked && len(r.indexes) > 0; ranked {
+		g.shapes["top groups"] = true
+		index := pick(g.dice, r.indexes...)
+		for _, column := range index[:1+g.roll(len(index))] {
+			keys = append(keys, column.term)
+		}
+	}
+	for range pick(g.dice, 0, 1, 1, 1, 2) - len(keys) {
+		keys = append(keys, g.operand(r))
+	}
 	var items, groups, ties []string
-	for n := range pick(g.dice, 0, 1, 1, 1, 2) {
-		key := g.operand(r)
-		keys, groups, ties = append(keys, key), append(groups, key.sql), append(ties, key.sql+g.direction())
+	for n, key := range keys {
+		groups, ties = append(groups, key.sql), append(ties, key.sql+g.direction())
 		switch alias, way := fmt.Sprint("key", n), pick(g.dice, "as written", "alias", "place", "hidden"); {
 		case way == "hidden":
 		case way == "as written", g.kind == testdb.SQLServer:
@@ -126,7 +136,7 @@ func (g *generator) totals(r *relation) {
 		}
 	}
 	from := " FROM " + r.from + g.where(r)
-	if len(items) == len(keys) && len(keys) > 0 && g.oneIn(5) {
+	if len(items) == len(keys) && len(keys) > 0 && !ranked && g.oneIn(5) {
 		g.text = "SELECT DISTINCT " + strings.Join(items, ", ") + from
 		g.orderGroups(ties)
 		return
@@ -147,7 +157,10 @@ func (g *generator) totals(r *relation) {
 		}
 		g.text += " HAVING " + pick(g.dice, conditions...)
 	}
-	if len(keys) > 0 {
+	if ranked {
+		g.ordered = true
+		g.text += " ORDER BY " + pick(g.dice, alias, g.aggregate(r).sql) + g.direction() + ", " + strings.Join(ties, ", ") + g.limit()
+	} else if len(keys) > 0 {
 		if first := pick(g.dice, "", alias, g.total(r, keys).sql); first != "" {
 			ties = slices.Insert(ties, 0, first+g.direction())
 		}

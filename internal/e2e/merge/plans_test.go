@@ -66,9 +66,9 @@ func TestByDefaultOnlyWhatPaysIsMerged(t *testing.T) {
 		db.Numbered(t, "t", 125_000)
 		db.Numbered(t, "small", 300)
 		required, off := splitsql.Options{Snapshot: splitsql.SnapshotRequired}, splitsql.Options{Snapshot: splitsql.SnapshotOff}
-		top, pinned := "", "sooner than several connections could share a snapshot"
+		top := ""
 		if db.Kind == testdb.SQLite {
-			top, pinned = "finds top rows as fast", ""
+			top = "finds top rows as fast"
 		}
 		for _, c := range []struct {
 			options       splitsql.Options
@@ -77,7 +77,7 @@ func TestByDefaultOnlyWhatPaysIsMerged(t *testing.T) {
 			{off, "SELECT grp, count(*), avg(id) FROM t GROUP BY grp", ""},
 			{off, "SELECT sum(id), max(note) FROM t WHERE grp <> 3", ""},
 			{off, "SELECT * FROM t ORDER BY grp DESC, note LIMIT 20", top},
-			{required, "SELECT sum(id), max(note) FROM t WHERE grp <> 3", pinned},
+			{required, "SELECT sum(id), max(note) FROM t WHERE grp <> 3", ""},
 			{required, "SELECT count(*) FROM t", "counts all rows faster"},
 			{off, "SELECT sum(id) FROM t GROUP BY note HAVING sum(id) < 9", "so many groups"},
 			{required, "SELECT sum(grp * 0.25e0) FROM t", "a sum of floats"},

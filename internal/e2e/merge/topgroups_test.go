@@ -1,0 +1,76 @@
+package merge
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/splitsql/splitsql"
+	"github.com/splitsql/splitsql/internal/testdb"
+)
+
+const asTopRows, asTotals = "the top rows are merged", "the totals are merged"
+
+// sales has so many rows, four for each buyer. Some have no shop, and the codes differ in case.
+func sales(t *testing.T, db *testdb.DB, rows int) {
+	t.Helper()
+	code := "CONCAT(CASE WHEN i % 3 = 0 THEN 'A' ELSE 'a' END, i % 37)"
+	if db.Kind == testdb.SQLite {
+		code = "'a' || (i % 37)"
+	}
+	db.Exec(t, "CREATE TABLE sales (id int PRIMARY KEY, buyer int NOT NULL, shop int, till int, code varchar(9) NOT NULL, kind int NOT NULL, price int NOT NULL)")
+	db.Exec(t, "INSERT INTO sales SELECT i, (i - i % 4) / 4, NULLIF(i % 7, 0), NULLIF(i % 5, 0), "+code+", i % 3, i * 7919 % 1009 FROM "+db.Kind.Series(rows))
+	for _, columns := range []string{"buyer", "shop, till", "code"} {
+		db.Exec(t, "CREATE INDEX by_"+columns[:4]+" ON sales ("+columns+")")
+	}
+	db.Analyze(t, "sales")
+	db.Numbered(t, "buyers", rows/4)
+}
+
+func TestTopGroupsAreRankedWithinChunks(t *testing.T) {
+	testdb.Each(t, merging, func(t *testing.T, db *testdb.DB) {
+		t.Parallel()
+		sales(t, db, 600)
+		for query, way := range map[string]string{
+			"SELECT buyer, sum(price) AS paid FROM sales GROUP BY buyer ORDER BY paid DESC, buyer LIMIT 5":                                      asTopRows,
+			"SELECT avg(price) FROM sales WHERE kind > 0 GROUP BY buyer HAVING count(*) > 2 ORDER BY 1, buyer LIMIT 4 OFFSET 3":                 asTopRows,
+			"SELECT buyer, kind, count(DISTINCT shop) AS n FROM sales GROUP BY kind, buyer ORDER BY n DESC, 1, 2 LIMIT 9":                       asTopRows,
+			"SELECT shop, till, max(price) FROM sales GROUP BY shop, till ORDER BY max(price), 1, 2 LIMIT 30":                                   asTopRows,
+			"SELECT shop, till FROM sales GROUP BY shop, till ORDER BY min(till), 1, 2 LIMIT 12":                                                asTopRows,
+			"SELECT code, sum(price) FROM sales GROUP BY code ORDER BY 2 DESC, 1 LIMIT 6":                                                       asTopRows,
+			"SELECT b.note, sum(price) FROM buyers b JOIN sales ON buyer = b.id GROUP BY b.id, b.note ORDER BY 2 DESC, b.id LIMIT 7":            asTopRows,
+			"SELECT b.id, count(s.id) FROM buyers b LEFT JOIN sales s ON buyer = b.id AND price > 500 GROUP BY b.id ORDER BY 2, 1 LIMIT 20":     asTopRows,
+			"SELECT buyer, sum(price) FROM sales WHERE price < 0 GROUP BY buyer ORDER BY 2 LIMIT 5":                                             asTopRows,
+			"SELECT kind, sum(price) FROM sales GROUP BY kind ORDER BY 2 LIMIT 2":                                                               asTotals,
+			"SELECT buyer % 50, sum(price) FROM sales GROUP BY buyer % 50 ORDER BY 2, 1 LIMIT 2":                                                asTotals,
+			"SELECT DISTINCT sum(kind) AS n FROM sales GROUP BY buyer ORDER BY n LIMIT 2":                                                       asTotals,
+			"SELECT buyer, sum(price), sum(sum(price)) OVER () FROM sales GROUP BY buyer ORDER BY 2, 1 LIMIT 3":                                 asTotals,
+			"SELECT buyer, sum(price) FROM sales GROUP BY buyer ORDER BY 2, 1 LIMIT 900 /* so many keys would not fit in the last statement */": asTotals,
+		} {
+			for _, guarantee := range []splitsql.Guarantee{splitsql.AtLeastOnce, splitsql.ExactlyOnce} {
+				options := splitsql.Options{Snapshot: splitsql.SnapshotOff, ChunkRows: 40, MustSplit: true, Guarantee: guarantee}
+				if plan, _ := same(t, db.Pool, options, query); !strings.Contains(plan.Reason, way) {
+					t.Errorf("%s: %+v; want %q", query, plan, way)
+				}
+			}
+		}
+	})
+}
+
+func TestByDefaultOnlySmallGroupsAreRankedWithinChunks(t *testing.T) {
+	if testing.Short() {
+		t.Skip("takes seconds")
+	}
+	testdb.Each(t, merging, func(t *testing.T, db *testdb.DB) {
+		t.Parallel()
+		sales(t, db, 130_000)
+		for query, reason := range map[string]string{
+			"SELECT buyer, sum(price) FROM sales GROUP BY buyer ORDER BY 2 DESC, 1 LIMIT 10": asTopRows,
+			"SELECT shop, sum(price) FROM sales GROUP BY shop ORDER BY 2 DESC, 1 LIMIT 3":    asTotals,
+			"SELECT buyer, sum(price) FROM sales GROUP BY buyer ORDER BY buyer LIMIT 10":     "too few to gain",
+		} {
+			if plan, _ := same(t, db.Pool, splitsql.Options{Snapshot: splitsql.SnapshotRequired}, query); !strings.Contains(plan.Reason, reason) {
+				t.Errorf("%s: %+v; want %q", query, plan, reason)
+			}
+		}
+	})
+}
