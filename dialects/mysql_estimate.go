@@ -31,7 +31,7 @@ func (mysqlCatalog) Estimate(ctx context.Context, c dialect.Conn, query dialect.
 				loops[id], doubled[id] = loops[top], doubled[top]
 			}
 		}
-		if step["type"] == "range" && loops[id] == 1 {
+		if loops[id] == 1 && mysqlReadsRange(step, steps) {
 			doubled[id] = true
 		}
 		work := rows // with a join buffer the table is read once, not once a row
@@ -54,6 +54,12 @@ func (mysqlCatalog) Estimate(ctx context.Context, c dialect.Conn, query dialect.
 		estimate.Startup = estimate.Work
 	}
 	return estimate, nil
+}
+
+// mysqlReadsRange reports whether a step reads a range of an index, or a derived table that starts with one.
+func mysqlReadsRange(step dialect.Record, steps []dialect.Record) bool {
+	first := slices.IndexFunc(steps, func(inner dialect.Record) bool { return step["table"] == "<derived"+inner["id"]+">" })
+	return step["type"] == "range" || first >= 0 && mysqlReadsRange(steps[first], steps[first+1:])
 }
 
 // mysqlSeeks returns the indexes in which a step finds each row. A join through a secondary index

@@ -90,3 +90,20 @@ func TestAFilteredExistsIsSplitByDefault(t *testing.T) {
 		}
 	})
 }
+
+func TestTotalsByKeyThatAreJoinedAreSplitByDefault(t *testing.T) {
+	if testing.Short() {
+		t.Skip("takes seconds")
+	}
+	t.Parallel()
+	testdb.Each(t, []testdb.Kind{testdb.MySQL}, func(t *testing.T, db *testdb.DB) {
+		db.Numbered(t, "orders", 40_000)
+		db.Exec(t, "CREATE TABLE items (ord bigint, n int, price int, note text, PRIMARY KEY (ord, n))")
+		db.Exec(t, "INSERT INTO items SELECT 1 + i DIV 4, i % 4, i % 7, repeat('x', 60) FROM "+db.Kind.Series(160_000)+" ORDER BY i")
+		db.Analyze(t, "items")
+		query := "WITH totals AS (SELECT ord, sum(price) AS paid FROM items GROUP BY ord) SELECT o.note, paid FROM orders o JOIN totals ON ord = id"
+		if plan := must(splitsql.Wrap(db.Pool, splitsql.Options{}).Explain(t.Context(), query))(t); plan.Strategy != splitsql.ByKey {
+			t.Errorf("%+v", plan)
+		}
+	})
+}
