@@ -58,7 +58,7 @@ type Query struct {
 	Args             []any
 	// Key is Options.Key.
 	Key []string
-	// Slow is true if it takes too long to be run several times.
+	// Slow is true if it takes too long to be run in every round.
 	Slow bool
 }
 

@@ -99,7 +99,7 @@ func (s survey) run(ctx context.Context, source testdb.Source, rounds int) (surv
 }
 
 // measure reads the query under MustSplit, which also warms the caches, and then in turns with
-// db.Query and by default. A slow query is read only once in each of the last two ways.
+// db.Query and by default. A slow query is only explained under MustSplit, and gets a fifth of the rounds.
 func (f *finding) measure(ctx context.Context, pool *sql.DB, opts splitsql.Options, rounds int) error {
 	var answers []answer
 	split := func(db *splitsql.DB) (splitsql.Plan, error) {
@@ -116,7 +116,7 @@ func (f *finding) measure(ctx context.Context, pool *sql.DB, opts splitsql.Optio
 	opts.MustSplit = true
 	force := split
 	if f.Slow {
-		rounds, force = 1, func(db *splitsql.DB) (splitsql.Plan, error) { return db.Explain(ctx, f.SQL, f.Args...) }
+		rounds, force = max(1, rounds/5), func(db *splitsql.DB) (splitsql.Plan, error) { return db.Explain(ctx, f.SQL, f.Args...) }
 	}
 	plan, err := force(splitsql.Wrap(pool, opts))
 	if err != nil && !errors.Is(err, splitsql.ErrUnsplittable) {
