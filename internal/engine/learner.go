@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	// headStart is how long the first reader reads alone. A scan that is nearly over by then needs no other.
+	// headStart is the longest that the first reader reads alone. A scan that is nearly over by then needs no other.
 	headStart = 20 * time.Millisecond
 	// workForOne is the least time that must remain, for each reader, for a helper to be tried. workForEach
 	// is the time that pays for each further one in the same step. A helper costs some 5 ms of CPU to dial.
@@ -60,8 +60,11 @@ func newLearner(most int) *learner {
 	return &learner{most: most, readers: 1, rates: map[int][]float64{}, review: firstReview, wait: 2 * firstReview}
 }
 
-// start ends the head start, in which at most so many units were read.
+// start ends the head start, in which at most so many units were read. A second call does nothing.
 func (l *learner) start(now time.Duration, read, unread float64) {
+	if l.started {
+		return
+	}
 	rate := max(read, 1) / now.Seconds()
 	if alone := l.rates[1]; len(alone) > 0 {
 		// The first chunks are short, and so understate what one reader can do.
@@ -112,8 +115,12 @@ func (l *learner) observe(now time.Duration, s sample, unread float64) {
 	kept := l.rates[l.readers]
 	kept = append(kept, speed*s.readers)
 	l.rates[l.readers] = kept[max(0, len(kept)-max(keptSamples, l.readers)):]
-	if l.started && !l.trying() {
+	switch {
+	case l.started && !l.trying():
 		l.decide(now, unread)
+	case !l.started && len(kept) > 1 && unread/slices.Max(kept) > 2*workForOne.Seconds():
+		// Even if chunks this short understate the rate by half, a helper will pay.
+		l.start(now, 0, unread)
 	}
 }
 

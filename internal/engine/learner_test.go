@@ -112,6 +112,7 @@ func TestLearner(t *testing.T) {
 		{"a core and a third, briefly", world{rows: 500e3, rate: cores(1.33)}, 4, 1.04, 2},
 		{"two cores, noisy", world{rows: 20e6, rate: cores(2), noise: 0.3}, 8, 1.08, 6},
 		{"spare cores", world{rows: 20e6, rate: cores(8)}, 8, 1.02, 8},
+		{"spare cores, briefly", world{rows: 200e3, rate: cores(8)}, 2, 1.07, 2},
 		{"spare cores, noisy", world{rows: 20e6, rate: cores(8), noise: 0.3}, 8, 1.1, 8},
 		{"cores that come free", world{rows: 100e6, rate: freed}, 8, 1.15, 8},
 		{"a capped link", world{rows: 2e6, rate: capped}, 8, 1.02, 8},
