@@ -103,6 +103,7 @@ func TestThrottleByReplicaLag(t *testing.T) {
 	padded(t, db, "items", n, 1000)
 	standby := primary.Standby(t)
 	replica := db.At(standby.Addr).Open(t)
+	eventually(t, "the replica reports its position", func() bool { return db.Int(t, "SELECT count(replay_lsn) FROM pg_stat_replication") > 0 })
 	_, err := replica.ExecContext(t.Context(), "SELECT pg_wal_replay_pause()")
 	must(t, err)
 
