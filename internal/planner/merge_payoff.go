@@ -126,11 +126,13 @@ func (p *planner) judgeTopGroups(ctx context.Context, m *Merging, all checkpoint
 	if p.req.ChunkRows > 0 {
 		chunks = math.Ceil(units / float64(p.req.ChunkRows))
 	}
-	keys, size := max(chunks, units/longestPartial*2)*float64(m.Best()), float64(largest)
-	if !m.Forced {
-		size = min(max(units/share/keys, 2), largest)
+	keys := chunks * float64(m.Best())
+	size := min(max(units/share/keys, 2), largest)
+	if m.Forced {
+		// A throttle cuts more chunks, and too many keys would then be an error.
+		keys, size = max(keys, 2*units/longestPartial*float64(m.Best())), largest
 	}
-	if keys*float64(len(scan.Columns)) > mostListedKeys || !m.Forced && !scan.ListsKeys() && len(scan.Columns) > 1 {
+	if parts := scan.LimitedParts(); parts == 0 || keys*float64(parts*len(scan.Columns)) > mostListedKeys || !m.Forced && !scan.ListsKeys() && len(scan.Columns) > 1 {
 		return errManyKeys
 	}
 	first, err := chunker.Walk(ctx, p.db, scan, all, 1)

@@ -80,6 +80,14 @@ func (s *Scan) Partial(keyed bool) *Scan {
 	return &partial
 }
 
+// LimitedParts returns the most statements in a chunk, each of which stops at its limit, or 0 if one may not.
+func (s *Scan) LimitedParts() int {
+	if !s.takesLimit() || s.pivot >= 0 && (s.index == nil || s.backwards()) {
+		return 0
+	}
+	return 2*len(s.Columns) - 1
+}
+
 // Among returns a partial query restricted to few rows beside those of the keys, and followed by limit.
 func (s *Scan) Among(keys [][]any, limit dialect.SQL) dialect.SQL {
 	condition := s.inLists(keys)

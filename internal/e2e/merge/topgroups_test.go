@@ -40,6 +40,8 @@ func TestTopGroupsAreRankedWithinChunks(t *testing.T) {
 			"SELECT b.note, sum(price) FROM buyers b JOIN sales ON buyer = b.id GROUP BY b.id, b.note ORDER BY 2 DESC, b.id LIMIT 7":            asTopRows,
 			"SELECT b.id, count(s.id) FROM buyers b LEFT JOIN sales s ON buyer = b.id AND price > 500 GROUP BY b.id ORDER BY 2, 1 LIMIT 20":     asTopRows,
 			"SELECT buyer, sum(price) FROM sales WHERE price < 0 GROUP BY buyer ORDER BY 2 LIMIT 5":                                             asTopRows,
+			"WITH c AS (SELECT buyer, price FROM sales) SELECT sum(price), (SELECT sum(price) FROM c) FROM c GROUP BY buyer ORDER BY 1 LIMIT 5": asTotals,
+			"SELECT shop, till, sum(price) FROM sales GROUP BY shop, till ORDER BY 3, 1, 2 LIMIT 100":                                           asTotals,
 			"SELECT kind, sum(price) FROM sales GROUP BY kind ORDER BY 2 LIMIT 2":                                                               asTotals,
 			"SELECT buyer % 50, sum(price) FROM sales GROUP BY buyer % 50 ORDER BY 2, 1 LIMIT 2":                                                asTotals,
 			"SELECT DISTINCT sum(kind) AS n FROM sales GROUP BY buyer ORDER BY n LIMIT 2":                                                       asTotals,
