@@ -23,8 +23,8 @@ func (p *planner) leavesOut(key rewrite.Key) bool {
 }
 
 // standsAlone reports whether a column such as the time of an insert may be the key without the
-// primary one, which spares the server a sort or the rows that the filter drops. An update could move
-// a row along it past the scan, so the snapshot must be sure. A resume reads a begun chunk again.
+// primary one, which spares the server a sort or the rows that the filter drops. It makes a resume
+// dearer, so it is for a scan under a required snapshot, which is seldom resumed.
 func (p *planner) standsAlone(key rewrite.Key) bool {
 	r := p.req
 	return key.Columns[0].Serial && r.Snapshot == session.Required && r.Guarantee.AllowsRepeats() && !r.forced() && len(r.Key) == 0 && r.Window == nil

@@ -149,6 +149,14 @@ func (p *planner) planKey(ctx context.Context, scan *rewrite.Scan) error {
 	return nil
 }
 
+// resumes says what a resume repeats if the key is not unique.
+func (p *Plan) resumes() string {
+	if p.Restarts {
+		return "a resume reads all rows again"
+	}
+	return "a resume reads a begun chunk again"
+}
+
 func (p *planner) keyReason(scan *rewrite.Scan, keyless bool) string {
 	key := scan.Key
 	names, table := strings.Join(key.Names(), ", "), p.query.Sources[key.Source].Alias.Name
@@ -169,6 +177,8 @@ func (p *planner) keyReason(scan *rewrite.Scan, keyless bool) string {
 	switch {
 	case keyless:
 		reason += "; the rows come without it, so a resume reads a begun chunk again; select it, or set MustSplit, to resume by key"
+	case p.plan.Restarts:
+		reason += "; an update could move a row along it, so " + p.plan.resumes() + "; set MustSplit to resume by key"
 	case scan.Marks():
 		reason += "; it is unique only where it has no NULL, so a resume may repeat rows that have one"
 	case !key.Unique:

@@ -104,7 +104,7 @@ func (p *planner) bestScan(ctx context.Context, keys []rewrite.Key) (*rewrite.Sc
 		// MySQL counts a range of an index afresh, while its count of the table may be stale. If the
 		// query reads just that range, the optimizer has chosen that index.
 		chosen := p.estimate.Known && p.req.Spec.Pages == nil && rows == p.estimate.Read && rows != p.plan.Size.Units
-		chosen = chosen || p.standsAlone(key) && rows < narrowed*p.plan.Size.Units
+		chosen = chosen || p.standsAlone(key) && !key.Unique && rows < narrowed*p.plan.Size.Units
 		if best == nil || rows < selective*p.plan.Size.Units || (chosen || p.estimate.Seeks) && !best.Filtered {
 			best, p.plan.Size.Units = scan, rows
 		}
@@ -112,6 +112,8 @@ func (p *planner) bestScan(ctx context.Context, keys []rewrite.Key) (*rewrite.Sc
 	if !p.estimate.Known {
 		p.plan.EstimatedRows = chunker.WholeNumber(p.plan.Size.Units)
 	}
+	// Between two runs an update could move a row along the filter's index, and so past the scan.
+	p.plan.Restarts = p.standsAlone(best.Key) && !best.Unique && best.Columns[0].Name != keys[0].Columns[0].Name
 	return best, p.judgeKey(best.Key, keys[0])
 }
 

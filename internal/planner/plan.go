@@ -127,6 +127,8 @@ type Plan struct {
 	Size chunker.Size
 	// Needs is what the plan asks of its connections.
 	Needs session.Needs
+	// Restarts is true if the bounds hold only in the plan's snapshot, so that a resume must read all again.
+	Restarts bool
 	// Unversioned is true if a snapshot would not cover every table.
 	Unversioned bool
 	// Window is that of the Request, with its column found.

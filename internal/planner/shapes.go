@@ -126,6 +126,7 @@ func (p *planner) planArms(ctx context.Context) error {
 		case plan.Scan == nil:
 			plan.Strategy, plan.Scan, plan.Key, plan.SQL, plan.Size.Fixed = arm.Strategy, arm.Scan, arm.Key, arm.SQL, arm.Size.Fixed
 		}
+		plan.Restarts = plan.Restarts || arm.Restarts
 		for _, span := range arm.Work.Spans {
 			span.Arm = i
 			work.Spans = append(work.Spans, span)
@@ -139,7 +140,7 @@ func (p *planner) planArms(ctx context.Context) error {
 	} else if from := p.req.From; from != nil {
 		work.Spans, work.Next = from.Spans, from.Next
 	}
-	plan.Work, plan.Reason = work, "each SELECT of the UNION ALL is read on its own: "+strings.Join(reasons, ", ")+"; a resume reads a begun chunk again"
+	plan.Work, plan.Reason = work, "each SELECT of the UNION ALL is read on its own: "+strings.Join(reasons, ", ")+"; "+plan.resumes()
 	p.plan = plan
 	return nil
 }

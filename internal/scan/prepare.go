@@ -99,5 +99,7 @@ func (p *Prepared) Start(within engine.Scope) *Running {
 	}
 	job.Work, job.Columns, job.Ordered = plan.Work, plan.Columns, plan.Ordered
 	job.Chunker = check(job.Chunker, plan, p.sessions.Baseline())
-	return p.call.start(within, job, plan.Summary, p.sessions)
+	running := p.call.start(within, job, plan.Summary, p.sessions)
+	running.restarts = plan.Restarts
+	return running
 }

@@ -21,6 +21,8 @@ type Running struct {
 	ctx      context.Context
 	summary  planner.Summary
 	sessions *session.Group
+	// restarts is that of the plan.
+	restarts bool
 	// spoilt is true if a check has failed. That may come after the last row.
 	spoilt atomic.Bool
 }
@@ -61,6 +63,8 @@ func (r *Running) owesPass() bool {
 func (r *Running) Position() (*checkpoint.State, error) {
 	s, err := r.Engine.Position()
 	switch {
+	case len(s.Spans) > 0 && r.restarts:
+		return &checkpoint.State{Identity: s.Identity, Guarantee: s.Guarantee, Spans: []checkpoint.Span{{}}}, err
 	case len(s.Spans) > 0:
 	case r.owesPass():
 		s.Spans = []checkpoint.Span{checkpoint.PageRange(-1, max(s.Pages.Count-1, 0), s.Pages.Horizon)}

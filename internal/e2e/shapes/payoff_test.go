@@ -50,6 +50,7 @@ func TestATimeOfInsertStandsAloneOnlyUnderASureSnapshot(t *testing.T) {
 
 		query := "SELECT id, at, note FROM events WHERE at >= '2020-02-12'"
 		first, checkpoint := take(t, resume(t, db.Pool, required, splitsql.Checkpoint{}, query), 30_000)
+		db.Exec(t, "UPDATE events SET at = CASE WHEN id % 200 = 0 THEN now() ELSE '2020-02-12' END WHERE id % 100 = 0 AND at >= '2020-02-12'")
 		seen := map[any]bool{}
 		for _, row := range slices.Concat(first, testdb.Collect(t, resume(t, db.Pool, splitsql.Options{}, checkpoint, query))) {
 			seen[row[0]] = true
