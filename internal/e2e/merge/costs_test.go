@@ -64,7 +64,7 @@ func TestAJoinIsCutWhereItStartsIfTheLargestTableWouldRepeatIt(t *testing.T) {
 		t.Parallel()
 		db.Numbered(t, "parts", 4000)
 		db.Exec(t, "CREATE TABLE items (id int PRIMARY KEY, part bigint NOT NULL, price int NOT NULL, KEY (part))")
-		db.Exec(t, "INSERT INTO items SELECT i, 1 + i % 4000, i % 101 FROM "+db.Kind.Series(300_000))
+		db.Exec(t, "INSERT INTO items SELECT i, 1 + i % 4000, i % 101 FROM "+db.Kind.Series(300_000)+" ORDER BY i")
 		db.Analyze(t, "items")
 		query := "SELECT STRAIGHT_JOIN grp, sum(price) FROM parts p JOIN items ON part = p.id GROUP BY grp"
 		if plan, progress := same(t, db.Pool, splitsql.Options{Snapshot: splitsql.SnapshotOff}, query); !strings.Contains(plan.Reason, "each range of p on") || progress.Chunks < 4 {

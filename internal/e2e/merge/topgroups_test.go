@@ -18,7 +18,7 @@ func sales(t *testing.T, db *testdb.DB, rows int) {
 		code = "'a' || (i % 37)"
 	}
 	db.Exec(t, "CREATE TABLE sales (id int PRIMARY KEY, buyer int NOT NULL, shop int, till int, code varchar(9) NOT NULL, kind int NOT NULL, price int NOT NULL)")
-	db.Exec(t, "INSERT INTO sales SELECT i, (i - i % 4) / 4, NULLIF(i % 7, 0), NULLIF(i % 5, 0), "+code+", i % 3, i * 7919 % 1009 FROM "+db.Kind.Series(rows))
+	db.Exec(t, "INSERT INTO sales SELECT i, (i - i % 4) / 4, NULLIF(i % 7, 0), NULLIF(i % 5, 0), "+code+", i % 3, i * 7919 % 1009 FROM "+db.Kind.Series(rows)+" ORDER BY i")
 	for _, columns := range []string{"buyer", "shop, till", "code"} {
 		db.Exec(t, "CREATE INDEX by_"+columns[:4]+" ON sales ("+columns+")")
 	}
@@ -64,7 +64,7 @@ func TestByDefaultOnlySmallGroupsAreRankedWithinChunks(t *testing.T) {
 	}
 	testdb.Each(t, merging, func(t *testing.T, db *testdb.DB) {
 		t.Parallel()
-		sales(t, db, 130_000)
+		sales(t, db, 200_000) // InnoDB's estimate may be a quarter too low
 		for query, reason := range map[string]string{
 			"SELECT buyer, sum(price) FROM sales GROUP BY buyer ORDER BY 2 DESC, 1 LIMIT 10": asTopRows,
 			"SELECT shop, sum(price) FROM sales GROUP BY shop ORDER BY 2 DESC, 1 LIMIT 3":    asTotals,
