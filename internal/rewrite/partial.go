@@ -82,7 +82,7 @@ func (s *Scan) Partial(keyed bool) *Scan {
 
 // LimitedParts returns the most statements in a chunk, each of which stops at its limit, or 0 if one may not.
 func (s *Scan) LimitedParts() int {
-	if !s.takesLimit() || s.pivot >= 0 && (s.index == nil || s.backwards()) {
+	if !s.limitsChunk(0) {
 		return 0
 	}
 	return 2*len(s.Columns) - 1

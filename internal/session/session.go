@@ -21,6 +21,8 @@ const (
 	cleanUpLimit = 2 * time.Second
 	// drainLimit is how long a helper reads on in a statement that it has given up, to save its connection.
 	drainLimit = 20 * time.Millisecond
+	// wantedPoll is how often a helper that waits behind the anchor asks whether its connection is wanted.
+	wantedPoll = 20 * time.Millisecond
 )
 
 // Session is a connection that one goroutine uses at a time. It is a dialect.Conn.
@@ -113,7 +115,7 @@ func (s *Session) close(broken bool, anchorLeft <-chan struct{}) {
 		select {
 		case <-anchorLeft:
 			anchorLeft = nil
-		case <-time.After(drainLimit):
+		case <-time.After(wantedPoll):
 		}
 	}
 	if broken {
