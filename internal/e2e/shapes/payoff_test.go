@@ -63,7 +63,7 @@ func TestATimeOfInsertStandsAloneOnlyUnderASureSnapshot(t *testing.T) {
 
 func TestAFilterByAClocksKeywordUsesItsIndex(t *testing.T) {
 	t.Parallel()
-	testdb.Each(t, []testdb.Kind{testdb.Postgres, testdb.MariaDB, testdb.MySQL}, func(t *testing.T, db *testdb.DB) {
+	testdb.Each(t, testdb.Servers, func(t *testing.T, db *testdb.DB) {
 		db.Exec(t, "CREATE TABLE events (id int PRIMARY KEY, day date NOT NULL, note text)")
 		db.Exec(t, "INSERT INTO events SELECT i, CASE WHEN i < 2900 THEN DATE '2020-01-01' ELSE CURRENT_DATE END, 'x' FROM "+db.Kind.Series(3000))
 		db.Exec(t, "CREATE INDEX by_day ON events (day)")
@@ -105,6 +105,22 @@ func TestTotalsByKeyThatAreJoinedAreSplitByDefault(t *testing.T) {
 		query := "WITH totals AS (SELECT ord, sum(price) AS paid FROM items GROUP BY ord) SELECT o.note, paid FROM orders o JOIN totals ON ord = id"
 		if plan := must(splitsql.Wrap(db.Pool, splitsql.Options{}).Explain(t.Context(), query))(t); plan.Strategy != splitsql.ByKey {
 			t.Errorf("%+v", plan)
+		}
+	})
+}
+
+func TestACopyOfAMiddlingTableIsNotWorthPinning(t *testing.T) {
+	if testing.Short() {
+		t.Skip("takes seconds")
+	}
+	t.Parallel()
+	testdb.Each(t, []testdb.Kind{testdb.MariaDB, testdb.MySQL}, func(t *testing.T, db *testdb.DB) {
+		db.Numbered(t, "items", 125_000)
+		for snapshot, whole := range map[splitsql.Snapshot]bool{splitsql.SnapshotRequired: true, splitsql.SnapshotOff: false} {
+			plan := must(splitsql.Wrap(db.Pool, splitsql.Options{Snapshot: snapshot}).Explain(t.Context(), "SELECT * FROM items"))(t)
+			if (plan.Strategy == splitsql.Single) != whole || strings.Contains(plan.Reason, "could share a snapshot") != whole {
+				t.Errorf("under %v: %+v", snapshot, plan)
+			}
 		}
 	})
 }
