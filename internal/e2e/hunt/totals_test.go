@@ -155,7 +155,11 @@ func (g *generator) totals(r *relation, ranked bool) {
 		if merges(g.kind) && (alias != "i" || g.kind.IsMySQL()) {
 			conditions = append(conditions, alias+" > 1", alias+" IS NOT NULL")
 		}
-		g.text += " HAVING " + pick(g.dice, conditions...)
+		// Beside these two, MariaDB's plain query loses groups in HAVING if an index gives them.
+		loses := g.kind == testdb.MariaDB && strings.Contains(g.text, "count(DISTINCT") && strings.Contains(g.text, "OVER ()")
+		if condition := pick(g.dice, conditions...); !loses {
+			g.text += " HAVING " + condition
+		}
 	}
 	if ranked {
 		g.ordered = true
