@@ -73,7 +73,7 @@ func (t *totals) checkQuotients(below bool) error {
 // expression or drops them, depending on whether its plan stores the groups first.
 func (t *totals) checkAverages(partial *rewrite.Query) error {
 	s := t.summary
-	streams := slices.ContainsFunc(s.Aggregates, func(a sqltext.Aggregate) bool { return a.Distinct }) ||
+	streams := slices.ContainsFunc(s.Aggregates, isDistinct) ||
 		slices.ContainsFunc(s.Keys, func(k sqltext.Key) bool { return k.Column != nil && partial.LeadsIndex(k.Column) })
 	stores := s.Windows || len(s.Keys) > 0 && (s.Distinct || s.Ordered && streams)
 	all, whole := t.expressions()

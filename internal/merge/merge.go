@@ -19,6 +19,8 @@ type Merge struct {
 	*Query
 	// Partial is the statement to cut into chunks. Read it with sqltext.AnalyzePartial.
 	Partial dialect.Statement
+	// Ranks is true if each chunk gives only its best rows or groups.
+	Ranks bool
 
 	plain []*sql.ColumnType
 	way   way
@@ -41,14 +43,15 @@ type way interface {
 
 // Prepare asks the database for the types of the query, and writes its statements.
 func (q *Query) Prepare(ctx context.Context, c dialect.Conn) (m *Merge, err error) {
-	m = &Merge{Query: q}
+	m = &Merge{Query: q, Ranks: q.Top()}
 	if m.plain, err = q.columns(ctx, c); err != nil {
 		return nil, fault.RejectedError{Cause: err}
 	} else if err := q.resolve(ctx, c); err != nil {
 		return nil, err
 	}
 	if q.Top() {
-		return newTop(q, m.plain, nil), nil
+		m.Partial, m.way = q.Spec.Render(q.repeatably(q.text.SQL(q.summary.Body), len(m.plain))), &top{Query: q}
+		return m, nil
 	}
 	t, err := newTotals(ctx, c, q, m.plain)
 	if err != nil {
@@ -56,18 +59,6 @@ func (q *Query) Prepare(ctx context.Context, c dialect.Conn) (m *Merge, err erro
 	}
 	m.Partial, m.way = q.Spec.Render(t.partial()), t
 	return m, nil
-}
-
-// TopGroups returns another way to merge the best few of many groups, as top rows, or nil if the
-// query is not for those. It needs a key that keeps each group within one chunk.
-func (m *Merge) TopGroups() *Merge {
-	t, ok := m.way.(*totals)
-	if s := m.summary; !ok || !m.Grouped() || !m.Limited() || s.Distinct || s.Windows || len(s.Order) == 0 || !t.computes(s.Order[0].Expression) {
-		return nil
-	}
-	q, summary := *m.Query, *m.summary
-	q.summary, summary.Top = &summary, true
-	return newTop(&q, m.plain, t)
 }
 
 func asRefusal(err error) error {
@@ -101,24 +92,30 @@ func (m *Merge) Cut(ctx context.Context, c dialect.Conn, scan *rewrite.Scan, sta
 
 // Limit returns the most rows that a statement of a chunk need give, or 0 for all.
 func (m *Merge) Limit() int64 {
-	if m.Top() {
+	if m.Ranks {
 		return max(m.Best(), 1)
 	}
 	return 0
 }
 
-// Sample runs a statement of a chunk, and checks its rows without keeping them. It adds their groups
-// to a set.
-func (m *Merge) Sample(ctx context.Context, c dialect.Conn, chunk dialect.Statement, groups map[string]bool) error {
+// Sample runs the statements of a chunk, and checks their rows without keeping them. It adds their
+// groups to a set.
+func (m *Merge) Sample(ctx context.Context, c dialect.Conn, chunk []dialect.Statement, groups map[string]bool) error {
 	values, dest := destinations(m.chunks.Width())
-	return dialect.EachRow(ctx, c, chunk, func(rows *sql.Rows) error {
+	check := func(rows *sql.Rows) error {
 		if err := rows.Scan(dest...); err != nil {
 			return err
 		}
 		group, err := m.way.group(values)
 		groups[group] = true
 		return asRefusal(err)
-	})
+	}
+	for _, statement := range chunk {
+		if err := dialect.EachRow(ctx, c, statement, check); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func destinations(n int) (values, dest []any) {

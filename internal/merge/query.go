@@ -95,7 +95,6 @@ func (q *Query) Gainless() string {
 	const mostBest = 1000
 	s := q.summary
 	counts := func(a sqltext.Aggregate) bool { return len(a.Operands) == 0 }
-	distinct := func(a sqltext.Aggregate) bool { return a.Distinct }
 	switch {
 	case s.Top && q.Spec.Merging.CheapTop:
 		return q.Spec.Name + " finds top rows as fast as chunks would"
@@ -103,11 +102,13 @@ func (q *Query) Gainless() string {
 		return "LIMIT and OFFSET reach beyond 1,000 rows, whose keys would take long to merge"
 	case len(s.Keys) == 0 && s.Where.Empty() && len(s.Aggregates) == 1 && counts(s.Aggregates[0]):
 		return "the database counts all rows faster than chunks would"
-	case q.Spec.Merging.SortsToGroup && !s.Top && len(s.Aggregates) == 0, len(s.Keys) == 0 && slices.ContainsFunc(s.Aggregates, distinct):
+	case q.Spec.Merging.SortsToGroup && !s.Top && len(s.Aggregates) == 0, len(s.Keys) == 0 && slices.ContainsFunc(s.Aggregates, isDistinct):
 		return q.Spec.Name + " finds distinct values faster than chunks would"
 	}
 	return ""
 }
+
+func isDistinct(a sqltext.Aggregate) bool { return a.Distinct }
 
 // Sorted returns the whole query, with its rows in the order of a Repeatable merge.
 func (q *Query) Sorted(ctx context.Context, c dialect.Conn) (dialect.Statement, error) {
@@ -115,11 +116,19 @@ func (q *Query) Sorted(ctx context.Context, c dialect.Conn) (dialect.Statement, 
 	if err != nil {
 		return dialect.Statement{}, err
 	}
-	return q.Spec.Render(dialect.Join(" ", q.sorted(len(columns)), q.text.SQL(q.summary.Limit))), nil
+	return q.Spec.Render(dialect.Join(" ", q.sorted(q.text.SQL(q.summary.Body), len(columns)), q.text.SQL(q.summary.Limit))), nil
 }
 
-// sorted is the query without LIMIT, and with an order in which only equal rows tie.
-func (q *Query) sorted(columns int) dialect.SQL {
+// repeatably is sorted if the request is Repeatable, and otherwise the body as it is.
+func (q *Query) repeatably(body dialect.SQL, columns int) dialect.SQL {
+	if q.Repeatable {
+		return q.sorted(body, columns)
+	}
+	return body
+}
+
+// sorted gives the query's body an order in which rows tie only if so many columns are equal.
+func (q *Query) sorted(body dialect.SQL, columns int) dialect.SQL {
 	places := make([]string, columns)
 	for i := range places {
 		places[i] = strconv.Itoa(i + 1)
@@ -128,7 +137,7 @@ func (q *Query) sorted(columns int) dialect.SQL {
 	if q.summary.Ordered {
 		joint = ", "
 	}
-	return dialect.Join(joint, q.text.SQL(q.summary.Body), dialect.Text(strings.Join(places, ", ")))
+	return dialect.Join(joint, body, dialect.Text(strings.Join(places, ", ")))
 }
 
 // columns asks for those of the plain query.

@@ -1,7 +1,6 @@
 package merge
 
 import (
-	"database/sql"
 	"fmt"
 
 	"github.com/splitsql/splitsql/internal/dialect"
@@ -13,9 +12,7 @@ import (
 // statement is the caller's own, restricted to their keys.
 type top struct {
 	*Query
-	// groups is nil unless the rows are groups, which are held to the same checks as merged ones.
-	groups *totals
-	keys   [][]any
+	keys [][]any
 	// seen has the keys as text. Through a join, several rows can share one.
 	seen  map[string]bool
 	bytes int64
@@ -27,20 +24,7 @@ const mostKeyValues = 12_000
 
 const errTooManyKeys = rewrite.Refusal("the chunks give too many keys for one statement; lower LIMIT and OFFSET, or make the chunks longer")
 
-func newTop(q *Query, plain []*sql.ColumnType, groups *totals) *Merge {
-	partial := q.text.SQL(q.summary.Body)
-	if q.Repeatable {
-		partial = q.sorted(len(plain))
-	}
-	return &Merge{Query: q, Partial: q.Spec.Render(partial), plain: plain, way: &top{Query: q, groups: groups}}
-}
-
-func (t *top) admit(partial *rewrite.Query, views []string) error {
-	if t.groups == nil {
-		return nil
-	}
-	return t.groups.admit(partial, views)
-}
+func (*top) admit(*rewrite.Query, []string) error { return nil }
 
 func (*top) group([]any) (string, error) { return "", nil }
 

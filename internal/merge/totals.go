@@ -26,6 +26,8 @@ type totals struct {
 	carriers []dialect.Carrier
 	// parts has, for each of the query's aggregates, the columns that it is made of.
 	parts [][]int
+	// skipped is how many columns of a chunk come before those of the partial row.
+	skipped int
 
 	rows             [][]string
 	bytes, mostBytes int64
@@ -124,15 +126,23 @@ func (t *totals) partial() dialect.SQL {
 	for _, modifier := range t.summary.Modifiers {
 		head = append(head, t.text.SQL(modifier))
 	}
-	var list, groups []dialect.SQL
-	for i, p := range t.partials.Values {
-		list = append(list, dialect.Format("%s AS "+p.Name, t.carriers[i].Export))
+	var groups []dialect.SQL
+	for _, p := range t.partials.Values {
 		if p.Function == "" {
 			groups = append(groups, p.Value)
 		}
 	}
-	return dialect.Join(" ", dialect.Join(" ", head...), dialect.Join(", ", list...), dialect.Clause("FROM", t.partials.From),
+	return dialect.Join(" ", dialect.Join(" ", head...), t.exports(), dialect.Clause("FROM", t.partials.From),
 		dialect.Clause("WHERE", t.text.SQL(t.summary.Where)), dialect.Clause("GROUP BY", dialect.Join(", ", groups...)))
+}
+
+// exports returns the select list of a partial row.
+func (t *totals) exports() dialect.SQL {
+	var list []dialect.SQL
+	for i, p := range t.partials.Values {
+		list = append(list, dialect.Format("%s AS "+p.Name, t.carriers[i].Export))
+	}
+	return dialect.Join(", ", list...)
 }
 
 func (t *totals) last(*rewrite.Scan) dialect.SQL {
@@ -179,13 +189,6 @@ func (t *totals) sortKey(e sqltext.Expression) dialect.SQL {
 		}
 	}
 	return t.expression(e)
-}
-
-// computes reports whether an expression has an aggregate. Without one, an index may give its order.
-func (t *totals) computes(e sqltext.Expression) bool {
-	return slices.ContainsFunc(e, func(p sqltext.Piece) bool {
-		return p.Kind == sqltext.PieceAggregate || p.Kind == sqltext.PieceItem && t.computes(t.summary.Items[p.Index])
-	})
 }
 
 // columnOf returns the column whose type a piece has, or -1 if it is computed.
@@ -251,7 +254,7 @@ func (t *totals) encode(values []any) ([]string, error) {
 }
 
 func (t *totals) group(values []any) (string, error) {
-	encoded, err := t.encode(values)
+	encoded, err := t.encode(values[t.skipped:])
 	for i := range encoded {
 		if t.partials.Values[i].Function != "" {
 			encoded[i] = ""
@@ -263,7 +266,7 @@ func (t *totals) group(values []any) (string, error) {
 func (t *totals) add(_ *rewrite.Scan, rows *rowbuf.Batch, row int) (err error) {
 	values := make([]any, len(t.carriers))
 	for i := range values {
-		if values[i], err = rows.Value(row, i); err != nil {
+		if values[i], err = rows.Value(row, t.skipped+i); err != nil {
 			return err
 		}
 	}

@@ -152,20 +152,18 @@ func (p *planner) cutPartial(ctx context.Context, m *merge.Merge) (*Merging, err
 		return nil, err
 	}
 	merging := &Merging{Merge: m, Chunks: max(p.req.Workers, 2), Forced: p.req.forced()}
-	if !merging.Forced {
-		err = p.judgeMerge(ctx, merging, all)
+	if m.Ranks && m.Grouped() && !p.plan.Scan.Limits() {
+		return nil, rewrite.Refusal("a chunk could not stop at its best groups")
+	} else if !merging.Forced {
+		if err := p.judgeMerge(ctx, merging, all); err != nil {
+			return nil, err
+		}
 	}
-	if err == nil && m.Top() && m.Grouped() {
-		err = p.judgeTopGroups(ctx, merging, all)
-	}
-	if err != nil {
-		return nil, err
-	}
-	what := map[bool]string{false: "totals", true: "top rows"}[m.Top()]
+	what := map[bool]string{false: "totals", true: "top rows"}[m.Ranks]
 	p.plan.Reason = fmt.Sprintf("the %s are merged: each range of %s on (%s) gives its own, and a last statement combines them",
 		what, p.query.Sources[p.plan.Scan.Source].Alias.Name, strings.Join(p.plan.Key, ", "))
 	p.plan.SQL = strings.Join(m.Describe(start, all.Through), ";\n")
-	if !m.Grouped() || m.Top() {
+	if !m.Grouped() || m.Ranks {
 		p.plan.EstimatedRows = max(m.Best(), 1)
 	}
 	return merging, nil

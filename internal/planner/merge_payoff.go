@@ -91,10 +91,15 @@ func (p *planner) judgeMerge(ctx context.Context, m *Merging, all checkpoint.Spa
 	partialRows, budget := func(chunks int) float64 { return float64(int64(chunks) * m.Best()) }, float64(mostKeys)
 	tooMany := errManyKeys
 	switch scan := p.plan.Scan; {
-	case m.Top() && !m.Grouped() && !scan.IdentifiesRows() && p.query.Tables[scan.Source].Indexes != nil:
+	case m.Top() && !scan.IdentifiesRows() && p.query.Tables[scan.Source].Indexes != nil:
 		return rewrite.Refusal("the key is not unique, so the last statement would read many rows again; add a unique index, or set MustSplit")
 	case m.Top() && scan.ListsKeys():
 		budget = mostListedKeys
+	case m.Ranks && m.Grouped():
+		if err := p.judgeTopGroups(ctx, m, all); err != nil {
+			return err
+		}
+		budget = max(units, p.estimate.Read) / rowsPerPartial
 	case !m.Top():
 		groupsIn, err := p.sampleGroups(ctx, m, all)
 		if err != nil {
@@ -118,31 +123,21 @@ func (p *planner) judgeMerge(ctx context.Context, m *Merging, all checkpoint.Spa
 	return nil
 }
 
-// judgeTopGroups refuses to merge groups as top rows if the last statement would name too many keys,
-// or read much of the table again for them. It holds under MustSplit too, as they can still be added up.
+// judgeTopGroups refuses to rank groups if the first are so large that other ranges would share the
+// work better. It reads those, so that a value which cannot be merged shows while little is lost.
 func (p *planner) judgeTopGroups(ctx context.Context, m *Merging, all checkpoint.Span) error {
-	const share, largest = 8, 2000
-	scan, units, chunks := p.plan.Scan, p.plan.Size.Units, float64(m.Chunks)
-	if p.req.ChunkRows > 0 {
-		chunks = math.Ceil(units / float64(p.req.ChunkRows))
-	}
-	keys := chunks * float64(m.Best())
-	size := min(max(units/share/keys, 2), largest)
-	if m.Forced {
-		// A throttle cuts more chunks, and too many keys would then be an error.
-		keys, size = max(keys, 2*units/longestPartial*float64(m.Best())), largest
-	}
-	if parts := scan.LimitedParts(); parts == 0 || keys*float64(parts*len(scan.Columns)) > mostListedKeys || !m.Forced && !scan.ListsKeys() && len(scan.Columns) > 1 {
-		return errManyKeys
-	}
-	first, err := chunker.Walk(ctx, p.db, scan, all, 1)
+	const share, fewest, most = 256, 2, 1000
+	rows := int64(min(max(p.plan.Size.Units/share, fewest), most))
+	near, err := chunker.Walk(ctx, p.db, p.plan.Scan, all, rows)
 	if err != nil {
 		return err
 	}
-	if later, err := chunker.Walk(ctx, p.db, scan, all, int64(size)); err != nil || !slices.Equal(first, later) {
+	if far, err := chunker.Walk(ctx, p.db, p.plan.Scan, all, 2*rows); err != nil {
 		return err
+	} else if slices.Equal(near, far) {
+		return rewrite.Refusal("the groups are too large to be shared out whole")
 	}
-	return rewrite.Refusal("the groups are so large that the last statement would read most rows again")
+	return m.Sample(ctx, p.db, p.plan.Scan.Chunk(all.After, near, m.Limit()), map[string]bool{})
 }
 
 // sampleGroups reads two short ranges, and returns a guess of how many groups so many rows have.
@@ -166,10 +161,8 @@ func (p *planner) sampleGroups(ctx context.Context, m *Merging, all checkpoint.S
 			return 0, err
 		}
 		before := len(groups)
-		for _, statement := range scan.Chunk(rest.After, through, 0) {
-			if err := m.Sample(ctx, p.db, statement, groups); err != nil {
-				return 0, err
-			}
+		if err := m.Sample(ctx, p.db, scan.Chunk(rest.After, through, 0), groups); err != nil {
+			return 0, err
 		}
 		rest.After = through
 		return float64(len(groups) - before), nil

@@ -80,13 +80,8 @@ func (s *Scan) Partial(keyed bool) *Scan {
 	return &partial
 }
 
-// LimitedParts returns the most statements in a chunk, each of which stops at its limit, or 0 if one may not.
-func (s *Scan) LimitedParts() int {
-	if !s.limitsChunk(0) {
-		return 0
-	}
-	return 2*len(s.Columns) - 1
-}
+// Limits reports whether every statement of every chunk stops at its limit.
+func (s *Scan) Limits() bool { return s.limitsChunk(0) }
 
 // Among returns a partial query restricted to few rows beside those of the keys, and followed by limit.
 func (s *Scan) Among(keys [][]any, limit dialect.SQL) dialect.SQL {
@@ -132,11 +127,7 @@ func (s *Scan) anyOf(keys [][]any) dialect.SQL {
 	case 0:
 		return dialect.Or()
 	case 1:
-		key := keys[0]
-		if len(s.query.GroupBy) > 0 && s.query.grammar.RepeatsGroupsUnderOr {
-			key = key[:1]
-		}
-		return s.under(key, []dialect.SQL{nil})[0]
+		return s.under(keys[0], []dialect.SQL{nil})[0]
 	default:
 		return dialect.Or(s.anyOf(keys[:half]), s.anyOf(keys[half:]))
 	}

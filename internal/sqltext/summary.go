@@ -18,9 +18,9 @@ type Summary struct {
 	Body, Limit Span
 	// Count and Skip are the number or placeholder of LIMIT and of OFFSET.
 	Count, Skip Span
-	// With includes its keyword, and From and Where do not. Modifiers follow SELECT, less DISTINCT.
-	With, From, Where Span
-	Modifiers         []Span
+	// With includes its keyword, and List, From and Where do not. Modifiers follow SELECT, less DISTINCT.
+	With, List, From, Where Span
+	Modifiers               []Span
 	// Distinct is true if DISTINCT applies to the groups. Without other grouping, it makes Keys instead.
 	Distinct bool
 	Ordered  bool
@@ -184,6 +184,7 @@ func (s *summarizer) cut() bool {
 		return false
 	}
 	out.With, out.Body, out.Ordered = s.span(0, first), s.span(0, end), c.has(clauseOrder)
+	out.List = s.span(c[clauseList].lo, c[clauseList].hi)
 	out.From, out.Where = s.span(c[clauseFrom].lo, c[clauseFrom].hi), s.span(c[clauseWhere].lo, c[clauseWhere].hi)
 	out.Divides = s.divides(0, first) || s.divides(c[clauseFrom].lo, c[clauseFrom].hi)
 	if limit := c[clauseLimit]; c.has(clauseLimit) {
