@@ -152,7 +152,7 @@ func (p *planner) cutPartial(ctx context.Context, m *merge.Merge) (*Merging, err
 		return nil, err
 	}
 	merging := &Merging{Merge: m, Chunks: max(p.req.Workers, 2), Forced: p.req.forced()}
-	if m.Ranks && m.Grouped() && !p.plan.Scan.Limits() {
+	if m.Ranks && m.Grouped() && !p.plan.Scan.TakesLimit() {
 		return nil, rewrite.Refusal("a chunk could not stop at its best groups")
 	} else if !merging.Forced {
 		if err := p.judgeMerge(ctx, merging, all); err != nil {

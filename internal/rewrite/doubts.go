@@ -46,7 +46,7 @@ func (s *Scan) Doubt() error {
 		}
 	}
 	// A statement that reads only the table behind the key is safe.
-	if s.query.grammar.MisordersShared && !s.takesLimit() && (s.query.Limited() || s.behind == nil) {
+	if s.query.grammar.MisordersShared && !s.TakesLimit() && (s.query.Limited() || s.behind == nil) {
 		return Refuse("%s comes through a CTE or view that is read twice, whose order MySQL can mistake; write it out as a derived table in each place", s.Columns[0].Name)
 	}
 	return nil

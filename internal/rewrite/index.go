@@ -101,9 +101,9 @@ func (s *Scan) settled(after, through []any) int {
 	return n
 }
 
-// takesLimit is false if the key comes through a CTE or view that is read in several places. Under
+// TakesLimit is false if the key comes through a CTE or view that is read in several places. Under
 // a LIMIT, MySQL may take the index that it made for another of those for the order of this one.
-func (s *Scan) takesLimit() bool {
+func (s *Scan) TakesLimit() bool {
 	if inner := s.query.Sources[s.Source].Inner; inner != nil && inner.Shared {
 		return false
 	}

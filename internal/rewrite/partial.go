@@ -80,9 +80,6 @@ func (s *Scan) Partial(keyed bool) *Scan {
 	return &partial
 }
 
-// Limits reports whether every statement of every chunk stops at its limit.
-func (s *Scan) Limits() bool { return s.limitsChunk(0) }
-
 // Among returns a partial query restricted to few rows beside those of the keys, and followed by limit.
 func (s *Scan) Among(keys [][]any, limit dialect.SQL) dialect.SQL {
 	condition := s.inLists(keys)

@@ -157,7 +157,7 @@ func (s *Scan) Chunk(after, through []any, limit int64) []dialect.Statement {
 		conditions = s.Arms(after, through)
 	}
 	settled := s.settled(after, through)
-	if !s.limitsChunk(settled) {
+	if settled <= s.pivot && (s.index == nil || s.backwards()) || !s.TakesLimit() {
 		limit = 0
 	}
 	echoed := *s
@@ -166,11 +166,6 @@ func (s *Scan) Chunk(after, through []any, limit int64) []dialect.Statement {
 		statements = append(statements, render(echoed.chunk(condition, settled, limit)))
 	}
 	return statements
-}
-
-// limitsChunk reports whether a chunk may have a LIMIT, if its range fixes so many of the key's first columns.
-func (s *Scan) limitsChunk(settled int) bool {
-	return s.takesLimit() && (settled > s.pivot || s.index != nil && !s.backwards())
 }
 
 // Bare returns the scan with its statements in a form that can follow EXPLAIN.
